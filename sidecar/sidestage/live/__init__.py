@@ -1,0 +1,1 @@
+"""The link to the device, the mirror of the Set, and IDs."""

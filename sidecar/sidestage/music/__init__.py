@@ -1,0 +1,1 @@
+"""Notes, notation, meter and MIDI files. Knows nothing of Live or MCP."""

@@ -1,0 +1,1 @@
+"""The one pipeline: plan, token, run, verify, journal, revert."""

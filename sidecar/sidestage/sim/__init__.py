@@ -1,0 +1,1 @@
+"""The simulated Live, written from recorded facts and never from our member table."""

@@ -1,0 +1,1 @@
+"""Reads and planners, one module per subject."""
