@@ -1,0 +1,3 @@
+from sidestage.cli import main
+
+main()

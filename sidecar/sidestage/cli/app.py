@@ -1,0 +1,34 @@
+"""The command line. Each command lives in its own module and keeps heavy imports inside itself."""
+
+from typing import Annotated
+
+import typer
+
+from sidestage import __version__
+
+app = typer.Typer(
+    name="sidestage",
+    no_args_is_help=True,
+    # Locals could hold the secret.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"sidestage {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Let an MCP agent work in a running Ableton Live Set.
+
+    Exit codes: 0 for success, 1 for a refusal or a failed check, 2 for a mistake in the command.
+    """
