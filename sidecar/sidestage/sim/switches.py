@@ -1,0 +1,155 @@
+"""What only real Live or Max can settle, with every plausible answer."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+
+
+def switch(description: str, default: T, *others: T) -> T:
+    """Declare an unknown. The first answer is the likeliest, and the default."""
+    return field(
+        default=default, metadata={"description": description, "answers": (default, *others)}
+    )
+
+
+@dataclass(frozen=True)
+class Unknown:
+    name: str
+    description: str
+    answers: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Switches:
+    """One answer to each unknown."""
+
+    # Live itself
+    live_version: str = switch("Which version of Live runs.", "12.4", "12.3", "12.2")
+    audio_engine_on: bool = switch("Whether Live's audio engine is on.", True, False)
+    new_midi_tracks_armed: bool = switch("Whether a new MIDI track comes up armed.", False, True)
+    send_curve: str = switch("How a send's value maps to dB.", "fader", "logarithmic")
+    drag_keeps_ids: bool = switch("Whether a dragged clip or device keeps its id.", True, False)
+    undo_keeps_ids: bool = switch("Whether what undo brings back has its old id.", False, True)
+
+    # Looper
+    loop_length_unit: str = switch(
+        "The unit of a Looper's loop_length.", "beats", "bars", "seconds", "samples"
+    )
+    loop_length_while_recording: str = switch(
+        "What loop_length reads during the first recording.", "zero", "growing", "previous"
+    )
+    loop_length_follows_speed: bool = switch(
+        "Whether half and double speed change loop_length.", False, True
+    )
+    looper_state_changes: str = switch(
+        "When State shows a quantised action.", "at_boundary", "at_request"
+    )
+    looper_functions_quantised: bool = switch(
+        "Whether Looper's functions wait for the grid, as its buttons do.", True, False
+    )
+    looper_stops_with_transport: bool = switch(
+        "Whether State goes to Stop when the transport stops.", True, False
+    )
+    looper_functions_while_stopped: str = switch(
+        "What record, overdub, play and stop do while the transport is stopped.", "act", "ignored"
+    )
+    looper_in_undo_history: bool = switch(
+        "Whether Looper's actions enter Live's undo history.", False, True
+    )
+    export_timing: str = switch(
+        "When an exported clip appears.", "at_once", "after_3_turns", "after_15s"
+    )
+    export_during_overdub: bool = switch("Whether a Looper exports during Overdub.", True, False)
+    export_to_armed_track: bool = switch("Whether a Looper exports to an armed track.", True, False)
+    export_warping: str = switch("How an exported clip is warped.", "repitch", "beats", "unwarped")
+    export_format: str = switch("The file type of an export.", "wav", "aiff")
+    export_audio: str = switch("What an exported file holds.", "loop", "silent", "clipped")
+    export_file_finished: str = switch(
+        "When an exported file is complete on disk.", "at_once", "after_2s"
+    )
+
+    # Clips and notes
+    create_midi_clip_returns: str = switch(
+        "What Track.create_midi_clip gives back.", "clip", "nothing"
+    )
+    write_inside_clip: str = switch(
+        "What a write inside a longer Arrangement clip does to its tail.", "split", "tail_lost"
+    )
+    note_order: str = switch("The order in which notes read back.", "pitch", "time", "newest")
+    min_note_duration: float = switch(
+        "The length in beats to which shorter notes are stretched.", 0.0, 1 / 256
+    )
+    zero_velocity: str = switch(
+        "What a note of velocity 0 does to its batch.", "rejects_batch", "note_dropped"
+    )
+
+    # LiveAPI
+    observers_fire: str = switch("When an observer is called.", "inside_call", "later")
+    observers_repeat: bool = switch("Whether one change calls an observer twice.", False, True)
+    observer_on_deletion: str = switch(
+        "What an observer hears when its object is deleted.", "nothing", "id_0"
+    )
+    retarget_in_notification: bool = switch(
+        "Whether a LiveAPI object can be pointed elsewhere inside a notification.", False, True
+    )
+    empty_list_shape: str = switch("How an empty list reads.", "empty", "id_0", "empty_string")
+    empty_string_shape: str = switch("How empty text reads.", "empty_string", "empty", "quotes")
+    observer_id_shape: str = switch(
+        "How an observer's argument gives objects.", "flat", "without_name"
+    )
+    add_new_notes_result: str = switch("How add_new_notes gives its ids.", "list", "json", "void")
+    no_object_id: str | int = switch("The id of a LiveAPI object with no target.", "0", 0, "id 0")
+    api_float32: bool = switch("Whether get, set and call cut floats to 32 bits.", False, True)
+    max_surface_string: int = switch(
+        "The longest text that reaches a Remote Script whole.", 1 << 24, 32767
+    )
+
+    # Max
+    buttons_bang_on_load: bool = switch("Whether buttons bang as the device loads.", False, True)
+    thisdevice_bangs: int = switch("How often live.thisdevice bangs on load.", 1, 2)
+    node_start: str = switch("When node.script starts.", "now", "after_3s", "never")
+    tasks_stall_with_audio_off: bool = switch(
+        "Whether Tasks stall while the audio engine is off.", False, True
+    )
+    atoms_float32: bool = switch("Whether numbers in messages are cut to 32 bits.", False, True)
+    pedal_button_latches: bool = switch(
+        "Whether a mapped button stays at 1 until it is set back.", False, True
+    )
+    max_list_atoms: int = switch("The longest list that a patch cord carries.", 32767, 1024)
+
+    def __post_init__(self) -> None:
+        for unknown in self.unknowns():
+            if getattr(self, unknown.name) not in unknown.answers:
+                raise ValueError(f"{unknown.name} must be one of {unknown.answers}")
+
+    def __repr__(self) -> str:
+        return f"Switches({', '.join(f'{k}={v!r}' for k, v in self.flipped().items())})"
+
+    def flipped(self) -> dict[str, Any]:
+        """The answers that differ from the defaults."""
+        return {
+            unknown.name: getattr(self, unknown.name)
+            for unknown in self.unknowns()
+            if getattr(self, unknown.name) != unknown.answers[0]
+        }
+
+    @classmethod
+    def unknowns(cls) -> tuple[Unknown, ...]:
+        return tuple(Unknown(each.name, **each.metadata) for each in fields(cls))
+
+    @classmethod
+    def each_flipped(cls, *names: str) -> Iterator[Self]:
+        """Every other answer of the named switches (or of all), one at a time."""
+        answers = {unknown.name: unknown.answers for unknown in cls.unknowns()}
+        for name in names or answers:
+            for answer in answers[name][1:]:
+                yield cls(**{name: answer})
+
+    @classmethod
+    def seeded(cls, seed: int, **fixed: Any) -> Self:
+        """A repeatable combination of answers, apart from those that are `fixed`."""
+        chance = random.Random(seed)
+        return cls(**{each.name: chance.choice(each.answers) for each in cls.unknowns()} | fixed)
