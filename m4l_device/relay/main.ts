@@ -1,0 +1,58 @@
+/** Runs in node.script, and carries text between the script and the sidecar without reading it. */
+
+import max from "max-api";
+import { pack, Unpacker } from "../shared/frames.ts";
+import { Link } from "./link.ts";
+
+const PARENT_CHECK_MS = 1000;
+
+const unpacker = new Unpacker();
+const link = new Link({
+  changed: (state) => toScript("link", state),
+  received(text) {
+    try {
+      for (const list of pack(text)) toScript("frame", ...list);
+    } catch (error) {
+      lose(error);
+    }
+  },
+});
+
+function toScript(...atoms: (string | number)[]): void {
+  max.outlet(...atoms).catch(lose);
+}
+
+function lose(error: unknown): void {
+  link.reset();
+  max.post(`Sidestage lost a message and is reconnecting. ${error}`).catch(() => {});
+}
+
+max.addHandler("frame", (...atoms) => {
+  try {
+    const text = unpacker.take(atoms);
+    if (text !== undefined) link.send(text);
+  } catch (error) {
+    lose(error);
+  }
+});
+
+// The script's second clock, in case Max's Tasks stall while the audio engine is off.
+let alarm: NodeJS.Timeout | undefined;
+max.addHandler("wake", (milliseconds) => {
+  clearTimeout(alarm);
+  alarm = setTimeout(toScript, Number(milliseconds), "tick");
+});
+
+// An orphan would hold the link, and the next device would stand by for ever. Max does not
+// document how it stops a script, so watch both the channel to the parent and the parent itself.
+const parent = process.ppid;
+process.on("disconnect", () => process.exit());
+setInterval(() => {
+  try {
+    process.kill(parent, 0);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ESRCH") process.exit();
+  }
+}, PARENT_CHECK_MS);
+
+link.start();
