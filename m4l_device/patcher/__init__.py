@@ -1,0 +1,1 @@
+"""The device's patcher, and the .amxd file that holds it."""

@@ -1,0 +1,78 @@
+"""What the performer sees. Each object goes by the word that the script addresses it with."""
+
+from m4l_device.patcher.boxes import (
+    BOLD,
+    Box,
+    Colour,
+    Parameter,
+    Rect,
+    Visibility,
+    backdrop,
+    button,
+    comment,
+    tabs,
+    toggle,
+)
+
+WIDTH = 540
+HEIGHT = 169
+
+_DISPLAY = Colour("live_lcd_bg", (0.157, 0.157, 0.157, 1.0))
+_DISPLAY_TEXT = Colour("live_lcd_control_fg", (1.0, 0.71, 0.196, 1.0))
+_DISPLAY_NUMBER = Colour("live_lcd_control_fg_alt", (0.427, 0.843, 1.0, 1.0))
+
+_MODE_INFO = (
+    "Stage: every change waits for Confirm. Studio: only changes that destroy something wait. "
+    "Locked: nothing may change. The device always starts in Stage."
+)
+_PEDAL_INFO = (
+    "Lets the three buttons beside it count as presses, for a footswitch or Push. Anything else "
+    "that can set a parameter can then press them too, so leave it off unless you use them."
+)
+
+
+def _press(rect: Rect, name: str, info: str) -> Box:
+    parameter = Parameter(name, Visibility.HIDDEN, info)
+    # Greyed out until the script has something to press it for.
+    return button(rect, name, parameter, size=13, font=BOLD) | {"active": 0}
+
+
+def _pedal(rect: Rect, name: str) -> Box:
+    info = f"Map a footswitch or key to this button. While Pedal is on, it presses {name}."
+    return button(rect, name, Parameter(f"Pedal {name}", Visibility.MAPPABLE, info))
+
+
+TEXTS = {
+    "link": comment(Rect(6, 4, 340, 18), "Sidestage is starting..."),
+    "request": comment(Rect(14, 28, 456, 50), "", size=18, font=BOLD, colour=_DISPLAY_TEXT),
+    "countdown": comment(
+        Rect(472, 28, 54, 28), "", size=18, font=BOLD, colour=_DISPLAY_NUMBER, right=True
+    ),
+    "result": comment(Rect(6, 122, 276, 42), "", size=11),
+    "takes": comment(Rect(288, 122, 246, 18), ""),
+}
+
+BUTTONS = {
+    "confirm": _press(Rect(8, 86, 168, 32), "Confirm", "Runs the request on display, once."),
+    "reject": _press(Rect(180, 86, 94, 32), "Reject", "Refuses the request on display."),
+    "keep": _press(Rect(290, 86, 144, 32), "Keep", "Keeps a take, by the plan that you confirmed."),
+    "end": _press(Rect(438, 86, 94, 32), "End Takes", "Ends the plan that Keep follows."),
+}
+
+PEDALS = {
+    "confirm": _pedal(Rect(356, 146, 56, 16), "Confirm"),
+    "reject": _pedal(Rect(416, 146, 56, 16), "Reject"),
+    "keep": _pedal(Rect(476, 146, 56, 16), "Keep"),
+}
+
+MODE = tabs(
+    Rect(352, 4, 180, 18),
+    ["Stage", "Studio", "Locked"],
+    Parameter("Mode", Visibility.HIDDEN, _MODE_INFO),
+)
+
+PEDAL_SWITCH = toggle(
+    Rect(290, 146, 56, 16), "Pedal", Parameter("Pedal", Visibility.STORED_ONLY, _PEDAL_INFO)
+)
+
+DISPLAY = backdrop(Rect(8, 26, 524, 54), _DISPLAY)
