@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from sidestage import __version__
+from sidestage.cli.install import install, uninstall
+from sidestage.cli.mcp import mcp
+from sidestage.cli.serve import serve, stop
 
 app = typer.Typer(
     name="sidestage",
@@ -32,3 +35,10 @@ def _options(
 
     Exit codes: 0 for success, 1 for a refusal or a failed check, 2 for a mistake in the command.
     """
+
+
+app.command()(install)
+app.command()(uninstall)
+app.command()(mcp)
+app.command()(serve)
+app.command()(stop)

@@ -1,0 +1,131 @@
+"""`sidestage install` and `sidestage uninstall`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sidestage.cli.installing.clients import Client
+from sidestage.errors import Refusal
+from sidestage.home import Home
+
+Library = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Live's User Library, if Sidestage cannot find it."),
+]
+
+_LIVE_STEPS = [
+    "In Live's browser, open User Library > Presets > Audio Effects > Max Audio Effect, and drag "
+    "Sidestage onto the Main track. If it was loaded already, open the Set again.",
+    "Optional, for the browser, clip envelopes and one undo step per change: restart Live, and "
+    "choose Sidestage as a Control Surface under Settings > Link, Tempo & MIDI.",
+]
+
+
+class _Parts:
+    """Each part stands alone, so one that is refused does not stop the others."""
+
+    failed = False
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.failed = True
+            typer.echo(f"{refusal.message} [{refusal.code}]", err=True)
+
+
+def install(
+    library: Library = None,
+    unfrozen: Annotated[
+        bool, typer.Option("--unfrozen", help="Install the form that can be edited in Max.")
+    ] = False,
+    client: Annotated[
+        list[Client] | None,
+        typer.Option(case_sensitive=False, help="Also register with this MCP client. Repeatable."),
+    ] = None,
+) -> None:
+    """Put the device and the Remote Script in Live's User Library."""
+    from sidestage.cli.installing.registration import register
+
+    home = Home.from_environment()
+    parts = _Parts()
+    steps = []
+    with parts.attempt():
+        _install_in_live(library, home, unfrozen=unfrozen)
+        steps += _LIVE_STEPS
+    for chosen in dict.fromkeys(client or []):
+        with parts.attempt():
+            for file in chosen.files():
+                register(chosen, file)
+                typer.echo(f"Registered with {chosen.label} in {file}")
+            steps.append(f"Quit {chosen.label} and start it again.")
+    if steps and not client:
+        steps.append(f"Connect your agent: sidestage install --client {'|'.join(Client)}")
+    if steps:
+        typer.echo("\nLeft to do:")
+        for number, step in enumerate([*steps, "Check it all: sidestage doctor"], start=1):
+            typer.echo(f"  {number}. {step}")
+        if home.path.absolute() != Path.home() / ".sidestage":
+            typer.echo("\nSIDESTAGE_HOME is set, but Live does not see it. Unset it for real Live.")
+    raise typer.Exit(parts.failed)
+
+
+def _install_in_live(given: Path | None, home: Home, *, unfrozen: bool) -> None:
+    from sidestage.cli.installing import contents
+    from sidestage.cli.installing.library import (
+        OLDEST_LIVE,
+        find_library,
+        given_library,
+        newest_live,
+    )
+
+    library = given_library(given) if given else find_library()
+    is_new = not library.exists()
+    change = contents.install_into(library, home, unfrozen=unfrozen)
+    if is_new:
+        typer.echo(f"Made the folder {library}. Check that Live uses it as its User Library.")
+    _report_copies(change.set_aside)
+    typer.echo(f"Installed the device: {library / contents.DEVICE}")
+    typer.echo(f"Installed the Remote Script: {library / contents.REMOTE_SCRIPT}")
+    if (live := newest_live()) and live.version < OLDEST_LIVE:
+        found, needed = (".".join(map(str, version)) for version in (live.version, OLDEST_LIVE))
+        typer.echo(f"The newest Live here is {found}. The device needs {needed} or later.")
+
+
+def uninstall(library: Library = None) -> None:
+    """Remove the device, the Remote Script and every client's entry. The journal stays."""
+    from sidestage.cli.installing.contents import remove_from
+    from sidestage.cli.installing.library import find_library, given_library
+    from sidestage.cli.installing.receipts import load_receipts
+    from sidestage.cli.installing.registration import registrations, unregister
+
+    home = Home.from_environment()
+    parts = _Parts()
+    libraries = [library] if library else list(load_receipts(home))
+    if not library:
+        with suppress(Refusal):
+            libraries.append(find_library())
+    if not libraries:
+        typer.echo("No User Library was found. If Sidestage is in one, give it with --library.")
+    for folder in libraries:
+        with parts.attempt():
+            change = remove_from(given_library(folder), home)
+            _report_copies(change.set_aside)
+            for path in change.removed:
+                typer.echo(f"Removed {path}")
+    for entry in registrations():
+        with parts.attempt():
+            unregister(entry.client, entry.file)
+            typer.echo(f"Removed Sidestage from {entry.client.label} in {entry.file}")
+    if home.journal_file.exists():
+        typer.echo(f"The journal stays in {home.journal_file}")
+    raise typer.Exit(parts.failed)
+
+
+def _report_copies(copies: list[Path]) -> None:
+    for copy in copies:
+        typer.echo(f"{copy.name} was not as Sidestage left it. A copy is kept in {copy.parent}")

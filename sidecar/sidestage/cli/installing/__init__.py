@@ -1,0 +1,1 @@
+"""Puts Sidestage where Live and MCP clients look for it, says what is there, and takes it back."""
