@@ -1,8 +1,11 @@
 """The per-user folder where the sidecar, its fronts and the device find each other."""
 
 import os
-import secrets
+import re
+from contextlib import suppress
 from pathlib import Path
+
+from sidestage.errors import Refusal
 
 
 class Home:
@@ -11,15 +14,52 @@ class Home:
         self.endpoint_file = path / "endpoint.json"
         self.secret_file = path / "secret"
         self.journal_file = path / "journal.sqlite"
+        self.lock_file = path / "sidecar.lock"
+        self.log_file = path / "sidecar.log"
+        self.http_port_file = path / "http-port"
 
     @classmethod
     def from_environment(cls) -> "Home":
-        return cls(Path(os.environ.get("SIDESTAGE_HOME") or Path.home() / ".sidestage"))
+        # A client's JSON config has no shell to expand "~".
+        return cls(Path(os.environ.get("SIDESTAGE_HOME") or "~/.sidestage").expanduser().absolute())
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise self._unusable(error) from error
 
     def secret(self) -> str:
         """The secret that both ends of each link prove, made on first use."""
-        if not self.secret_file.exists():
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.secret_file.touch(mode=0o600)
-            self.secret_file.write_text(secrets.token_hex(32), encoding="ascii")
-        return self.secret_file.read_text(encoding="ascii").strip()
+        try:
+            if not self.secret_file.exists():
+                self._make_secret()
+            secret = self.secret_file.read_bytes().strip()
+        except OSError as error:
+            raise self._unusable(error) from error
+        if not re.fullmatch(rb"[0-9a-f]{64}", secret):
+            raise Refusal(
+                "SECRET_DAMAGED",
+                f"{self.secret_file} does not hold a secret of 64 hex characters. "
+                "Delete it, and Sidestage makes a new one.",
+            )
+        return secret.decode("ascii")
+
+    def _make_secret(self) -> None:
+        self.create()
+        draft = self.path / f"secret.{os.urandom(8).hex()}"
+        draft.touch(mode=0o600)
+        try:
+            draft.write_text(os.urandom(32).hex(), encoding="ascii")
+            # A link appears whole and never replaces a file, so the first of two makers wins.
+            with suppress(FileExistsError):
+                os.link(draft, self.secret_file)
+        finally:
+            draft.unlink()
+
+    def _unusable(self, error: OSError) -> Refusal:
+        return Refusal(
+            "HOME_UNUSABLE",
+            f"Sidestage cannot use the folder {self.path}: {error.strerror}. "
+            "Make it a folder that you can write to, or set SIDESTAGE_HOME to one.",
+        )

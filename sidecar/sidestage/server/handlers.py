@@ -1,0 +1,166 @@
+"""The MCP server. One instance serves both protocol eras and every transport."""
+
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.subscriptions import ListenHandler
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from sidestage import __version__
+from sidestage.server.guidance import INSTRUCTIONS, PROMPTS
+from sidestage.server.presence import Presence
+from sidestage.server.resources import RESOURCES, Changes, LegacySubscriptions
+from sidestage.server.wire import Json, tool_error, tool_result
+from sidestage.tools.toolbox import Toolbox
+
+MAX_CALLS = 64
+LEGACY_RESOURCE_NOT_FOUND = -32002
+JSON_TYPE = "application/json"
+
+Context = ServerRequestContext[Any]
+
+
+def build_server(toolbox: Toolbox, changes: Changes, presence: Presence) -> Server[Any]:
+    handlers = _Handlers(toolbox, presence)
+    legacy = LegacySubscriptions(changes)
+    schemas = {tool.name: tool.input_schema for tool in toolbox.tools}
+    server: Server[Any] = Server(
+        "sidestage",
+        title="Sidestage",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        get_tool_input_schema=schemas.get,
+        on_list_tools=handlers.list_tools,
+        on_list_resources=_list_resources,
+        on_list_resource_templates=_list_resource_templates,
+        on_read_resource=handlers.read_resource,
+        on_subscribe_resource=legacy.subscribe,
+        on_unsubscribe_resource=legacy.unsubscribe,
+        on_subscriptions_listen=ListenHandler(changes),
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
+    )
+    # Registered this way a handler may return a dict, which saves one copy of each result.
+    server.add_request_handler("tools/call", types.CallToolRequestParams, handlers.call_tool)
+    # The SDK's only default middleware is telemetry.
+    server.middleware.clear()
+    return server
+
+
+class _Handlers:
+    def __init__(self, toolbox: Toolbox, presence: Presence) -> None:
+        self._toolbox = toolbox
+        self._presence = presence
+
+    async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    title=tool.title,
+                    description=tool.description,
+                    input_schema=tool.input_schema,
+                    output_schema=tool.output_schema,
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=tool.read_only,
+                        destructive_hint=tool.destructive,
+                        idempotent_hint=tool.idempotent,
+                        open_world_hint=False,
+                    ),
+                )
+                for tool in self._toolbox.tools
+            ]
+        )
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> Json:
+        return await self._call(context, params.name, params.arguments or {})
+
+    async def read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        uri = params.uri
+        if uri not in RESOURCES:
+            modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+            code = types.INVALID_PARAMS if modern else LEGACY_RESOURCE_NOT_FOUND
+            message = f"There is no such resource. There are: {', '.join(RESOURCES)}."
+            raise MCPError(code, message, {"uri": uri})
+        result = await self._call(context, RESOURCES[uri].tool, {})
+        if result["isError"]:
+            error = result["structuredContent"]["error"]
+            raise MCPError(types.INTERNAL_ERROR, error["message"], error)
+        text = result["content"][0]["text"]
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=uri, mime_type=JSON_TYPE, text=text)]
+        )
+
+    async def _call(self, context: Context, name: str, arguments: Json) -> Json:
+        if self._presence.calls >= MAX_CALLS:
+            return tool_error(
+                "TOO_MANY_CALLS",
+                f"{MAX_CALLS} calls are already under way, which is the limit. "
+                "Wait for some to finish, then call again.",
+                "not_executed",
+            )
+        self._presence.calls += 1
+        try:
+            reply = await self._toolbox.call(name, arguments, context.session.report_progress)
+        finally:
+            self._presence.calls -= 1
+        return tool_result(reply.data, reply.text, reply.is_error)
+
+
+async def _list_resources(_context: Context, _params: object) -> types.ListResourcesResult:
+    return types.ListResourcesResult(
+        resources=[
+            types.Resource(
+                uri=uri,
+                name=resource.name,
+                title=resource.title,
+                description=resource.description,
+                mime_type=JSON_TYPE,
+            )
+            for uri, resource in RESOURCES.items()
+        ]
+    )
+
+
+async def _list_resource_templates(
+    _context: Context, _params: object
+) -> types.ListResourceTemplatesResult:
+    # Clients ask every server that has resources, and show "method not found" as a fault.
+    return types.ListResourceTemplatesResult(resource_templates=[])
+
+
+async def _list_prompts(_context: Context, _params: object) -> types.ListPromptsResult:
+    return types.ListPromptsResult(
+        prompts=[
+            types.Prompt(
+                name=name,
+                title=prompt.title,
+                description=prompt.description,
+                arguments=[
+                    types.PromptArgument(
+                        name=key,
+                        description=argument.description,
+                        required=argument.default is None,
+                    )
+                    for key, argument in prompt.arguments.items()
+                ],
+            )
+            for name, prompt in PROMPTS.items()
+        ]
+    )
+
+
+async def _get_prompt(
+    _context: Context, params: types.GetPromptRequestParams
+) -> types.GetPromptResult:
+    prompt = PROMPTS.get(params.name)
+    if prompt is None:
+        message = f"There is no such prompt. There are: {', '.join(PROMPTS)}."
+        raise MCPError(types.INVALID_PARAMS, message)
+    content = types.TextContent(type="text", text=prompt.text(params.arguments or {}))
+    return types.GetPromptResult(
+        description=prompt.description, messages=[types.PromptMessage(role="user", content=content)]
+    )

@@ -1,0 +1,94 @@
+"""The sidecar as a process: its lock, its log, its signals and its garbage collector."""
+
+import asyncio
+import gc
+import logging
+import signal
+import time
+from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
+
+from filelock import BaseFileLock
+
+from sidestage import __version__
+from sidestage.errors import Refusal
+from sidestage.home import Home
+from sidestage.server.endpoint import is_older, withdraw_endpoint
+from sidestage.server.lock import ALREADY_RUNNING, already_running, claim
+from sidestage.server.pipe_client import ask
+
+MAX_LOG_BYTES = 1024 * 1024
+# Longer than any one call waits.
+TAKEOVER_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
+
+
+def run_in_background(home: Home) -> None:
+    try:
+        run(home, lambda _: None, leave_when_idle=True)
+    except Refusal as refusal:
+        # Losing to another sidecar is a success for the front that started this one.
+        if refusal.code != ALREADY_RUNNING:
+            raise
+
+
+def run(home: Home, on_ready: Callable[[str], None], *, leave_when_idle: bool) -> str:
+    """Serve until there is a reason to stop, and return it. `on_ready` gets the HTTP URL."""
+    # Start-up makes little garbage, and looking for it would take a tenth of the time.
+    gc.disable()
+    lock = claim(home) or _take_over(home)
+    withdraw_endpoint(home)
+    open_log(home)
+    try:
+        return asyncio.run(_serve(home, lock, on_ready, leave_when_idle))
+    except Exception:
+        log.exception("The sidecar failed")
+        raise
+
+
+def open_log(home: Home) -> logging.Handler:
+    """Log to the home's file and to one older file beside it."""
+    handler = RotatingFileHandler(
+        home.log_file, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8"
+    )
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message).4000s"))
+    logging.getLogger().addHandler(handler)
+    logging.getLogger("sidestage").setLevel(logging.INFO)
+    return handler
+
+
+def _take_over(home: Home) -> BaseFileLock:
+    status = ask(home, "status")
+    if status and is_older(status["version"]):
+        ask(home, "retire")
+        deadline = time.monotonic() + TAKEOVER_SECONDS
+        while time.monotonic() < deadline and (status is None or is_older(status["version"])):
+            if lock := claim(home, 0.5):
+                return lock
+            status = ask(home, "status")
+    raise already_running(home, status)
+
+
+async def _serve(
+    home: Home, lock: BaseFileLock, on_ready: Callable[[str], None], leave_when_idle: bool
+) -> str:
+    # Only the process that won the lock pays for importing the SDK.
+    from sidestage.server.sidecar import Sidecar
+
+    sidecar = Sidecar(home, lock=lock)
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Windows has no loop.add_signal_handler.
+        signal.signal(
+            number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(sidecar.stop)
+        )
+    async with sidecar:
+        # Left in view, what start-up made would add some 60 ms to each full collection.
+        gc.freeze()
+        gc.enable()
+        log.info("Sidestage %s is serving at %s", __version__, sidecar.url)
+        on_ready(sidecar.url)
+        reason = await sidecar.until_done(leave_when_idle=leave_when_idle)
+        log.info("Stopping, because %s", reason)
+    return reason
