@@ -111,6 +111,9 @@ class Switches:
     buttons_bang_on_load: bool = switch("Whether buttons bang as the device loads.", False, True)
     thisdevice_bangs: int = switch("How often live.thisdevice bangs on load.", 1, 2)
     node_start: str = switch("When node.script starts.", "now", "after_3s", "never")
+    node_restarts_after_kill: bool = switch(
+        "Whether node.script restarts a process that was killed.", True, False
+    )
     tasks_stall_with_audio_off: bool = switch(
         "Whether Tasks stall while the audio engine is off.", False, True
     )
