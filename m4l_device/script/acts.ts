@@ -1,0 +1,103 @@
+// From a write step, which names objects by id or by an earlier result, to what Live is given.
+
+import type { Context } from "./context";
+import { type Act, type Harm, WORST } from "./judge";
+import { gone } from "./live";
+import { type Effects, liveClass, outsideTable } from "./members";
+import { type Argument, isWrite, type Program, type Ref, Stop, type Write } from "./protocol";
+
+export type Results = Record<number, unknown>;
+
+export function resolve(ref: Ref, results: Results): number {
+  const id = typeof ref === "number" ? ref : results[ref.step];
+  if (typeof id !== "number" || id === 0) throw gone();
+  return id;
+}
+
+/** Positions are looked up here, at the last moment. */
+export function toAct({ live }: Context, step: Write, results: Results): Act {
+  const id = resolve(step.on, results);
+  if (!live.exists(id)) throw gone();
+  const className = live.classOf(id);
+  if (step.op === "set") {
+    const member = live.member(id, step.member);
+    if (!member.write) throw outsideTable(className, step.member);
+    return { id, name: step.member, args: [step.value], effects: member };
+  }
+  const effects = liveClass(className).functions[step.name];
+  if (!effects) throw outsideTable(className, step.name);
+  const args = step.args.map((arg) => {
+    if (typeof arg !== "object" || "notes" in arg) return arg;
+    if ("id" in arg) {
+      const object = resolve(arg.id, results);
+      if (!live.exists(object)) throw gone();
+      return object;
+    }
+    const index = live.ids(id, arg.among).indexOf(resolve(arg.indexOf, results));
+    if (index < 0) throw gone();
+    return index + (arg.plus ?? 0);
+  });
+  return { id, name: step.name, args, effects };
+}
+
+/** Live takes an object as two atoms, which also spares Max a new symbol for each id. */
+export function toAtoms(given: Argument[], act: Act): unknown[] {
+  return given.flatMap((arg, index) =>
+    typeof arg === "object" && "id" in arg ? ["id", act.args[index]] : [act.args[index]],
+  );
+}
+
+export interface Survey {
+  /** By step. */
+  harms: Map<number, Harm>;
+  /** Writes to what was in the Set before the batch. */
+  changes: number;
+}
+
+/** Rules after which the room that a later write needs may look different. */
+const MAKES_ROOM = ["removes", "resize"];
+
+/**
+ * Judge a program before any of it runs. A write to an object that does not exist yet is judged
+ * only when its turn comes, and is then refused if it destroys what the performer was not shown.
+ */
+export function survey(context: Context, program: Program): Survey {
+  const harms = new Map<number, Harm>();
+  let changes = 0;
+  let roomIsKnown = true;
+  let playheadIsKnown = true;
+  for (const [index, step] of program.steps.entries()) {
+    if (!isWrite(step) || typeof step.on !== "number") continue;
+    changes++;
+    if (step.op === "call" && step.args.some(namesResult)) continue;
+    const act = toAct(context, step, {});
+    if (step.op === "set" && step.member === "current_song_time") playheadIsKnown = false;
+    const harm =
+      has(act.effects, "cue") && !playheadIsKnown ? plannedCue(step) : context.judge.harm(act);
+    if (harm) harms.set(index, harm);
+    if (roomIsKnown) context.judge.requireRoom(act);
+    if (MAKES_ROOM.some((rule) => has(act.effects, rule))) roomIsKnown = false;
+  }
+  return { harms, changes };
+}
+
+/** A toggle that is to make no locator is there to delete one. */
+function plannedCue(step: Write): Harm | null {
+  return step.op === "call" && step.makes ? null : { word: WORST.cue as string, ours: false };
+}
+
+function has(effects: Effects, rule: string): boolean {
+  return effects.rules?.includes(rule) ?? false;
+}
+
+function namesResult(arg: Argument): boolean {
+  if (typeof arg !== "object" || "notes" in arg) return false;
+  return typeof ("id" in arg ? arg.id : arg.indexOf) !== "number";
+}
+
+export function unapproved(harm: Harm): Stop {
+  return new Stop(
+    "STALE",
+    `The Set has changed, and the plan now ${harm.word}, which was not approved.`,
+  );
+}

@@ -1,0 +1,19 @@
+// The parts that reach Live. One set of them lasts for an epoch.
+
+import { Fingerprints } from "./fingerprint";
+import { Judge } from "./judge";
+import { Live } from "./live";
+import { Observers } from "./observers";
+import { Watches } from "./watches";
+
+export class Context {
+  readonly live = new Live();
+  readonly observers = new Observers(this.live);
+  readonly prints = new Fingerprints(this.live);
+  readonly judge = new Judge(this.live, this.prints);
+  readonly watches: Watches;
+
+  constructor(wake: () => void) {
+    this.watches = new Watches(this.live, this.observers, wake);
+  }
+}

@@ -1,0 +1,147 @@
+// One life of the script's view of Live: its turns, and its conversation with the sidecar.
+
+import type { Alarm } from "./alarm";
+import { Context } from "./context";
+import { Desk, type Press } from "./desk";
+import { isFinal } from "./memory";
+import type { Panel } from "./panel";
+import type { Pedals } from "./pedals";
+import type { Incoming, Mode, Report, Role } from "./protocol";
+import { Reader } from "./reader";
+import { sendToSidecar } from "./relay";
+
+/** One more read may start below this, and none takes more than ten calls: 50 in all. */
+const CALL_BUDGET = 40;
+
+const ROLE_TEXT = { active: "Connected", standby: "Standing by: another Sidestage is active" };
+
+export class Epoch {
+  readonly id = `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+  private readonly context: Context;
+  private readonly reader: Reader;
+  private readonly desk: Desk;
+  private linked = false;
+  private role: Role | null = null;
+  private presses: (Press & { byPedal: boolean })[] = [];
+  /** Finished batches, held back until the mirror has heard what their writes stirred up. */
+  private settling: { report: Report; backlog: number | null }[] = [];
+
+  constructor(
+    private readonly panel: Panel,
+    private readonly pedals: Pedals,
+    private readonly alarm: Alarm,
+  ) {
+    this.context = new Context(() => alarm.set(Date.now()));
+    this.reader = new Reader(this.context.live, this.context.watches, this.context.prints);
+    this.desk = new Desk(this.context, panel);
+  }
+
+  linkUp(): void {
+    const { live } = this.context;
+    this.linked = true;
+    this.panel.link("Connecting…");
+    const hello = {
+      t: "hello",
+      version: VERSION,
+      epoch: this.id,
+      song: live.song,
+      live: live.version,
+    };
+    sendToSidecar({ ...hello, ...this.status(), reports: this.desk.memory.all() });
+  }
+
+  linkDown(): void {
+    this.linked = false;
+    this.resign();
+  }
+
+  setMode(mode: Mode): void {
+    this.desk.setMode(mode);
+    this.statusChanged();
+    this.alarm.set(Date.now());
+  }
+
+  statusChanged(): void {
+    if (this.linked) sendToSidecar({ t: "status", ...this.status() });
+  }
+
+  /** A mapped press may arrive inside a notification, where Live refuses changes. */
+  press(button: string, byPedal: boolean): void {
+    this.presses.push({ ...this.desk.notePress(button), byPedal });
+    this.alarm.set(Date.now());
+  }
+
+  receive(message: Incoming): void {
+    if (message.t === "welcome") {
+      if (message.role !== "active") this.resign();
+      this.role = message.role;
+      this.panel.link(
+        message.role === "mismatch"
+          ? "Versions differ: run sidestage install, reload"
+          : ROLE_TEXT[message.role],
+      );
+    } else if (message.t === "cancel") this.desk.cancel(String(message.id), message.evenIfRunning);
+    else if (message.t === "answer") this.desk.answer(message.id, message.step, message.objection);
+    else if (message.t === "ack") this.desk.memory.forget(message.id);
+    else if (this.role !== "active") return;
+    else if (message.t === "read") this.reader.add(message.n, message.wants);
+    else if (message.t === "run") this.desk.submit(message.batch);
+    else if (message.t === "unwatch")
+      for (const key of message.keys) this.context.watches.unwatch(...key);
+    if (message.t !== "ack") this.turn();
+  }
+
+  turn(): void {
+    const { live, watches } = this.context;
+    live.beginTurn();
+    for (const press of this.presses.splice(0)) {
+      if (!press.byPedal || this.pedals.isUnderfoot(live, press.button)) this.desk.press(press);
+      else this.panel.result("Pedal ignored: it is automated or mapped to a macro");
+    }
+    const due = this.desk.turn();
+    for (const entry of this.settling) entry.backlog ??= watches.backlog;
+    // Updates and reads share the turn, so that neither can starve the other.
+    this.drain(this.reader.busy ? CALL_BUDGET / 2 : CALL_BUDGET);
+    this.reader.serve(CALL_BUDGET);
+    this.flush();
+    const busy = this.reader.busy || watches.backlog > 0 || this.settling.length > 0;
+    this.alarm.set(busy ? Date.now() : due);
+  }
+
+  private drain(limit: number): void {
+    const { live, watches } = this.context;
+    while (watches.backlog > 0 && live.calls < limit) {
+      watches.drainOne();
+      for (const entry of this.settling) entry.backlog = (entry.backlog ?? 0) - 1;
+    }
+  }
+
+  private flush(): void {
+    const { watches } = this.context;
+    const settled = (entry: { backlog: number | null }) =>
+      (entry.backlog ?? 0) <= 0 || watches.backlog === 0;
+    const reports = this.settling.filter(settled).map((entry) => entry.report);
+    this.settling = this.settling.filter((entry) => !settled(entry));
+    for (const report of this.desk.memory.takeChanged()) {
+      // Observers may fire only after the turn that wrote.
+      if (isFinal(report) && report.wrote.length > 0) this.settling.push({ report, backlog: null });
+      else reports.push(report);
+    }
+    const facts = watches.takeFacts();
+    const reads = this.reader.takeFinished();
+    if (this.linked && facts.length + reads.length + reports.length > 0) {
+      sendToSidecar({ t: "turn", facts, reads, reports });
+    }
+  }
+
+  private resign(): void {
+    this.role = null;
+    this.reader.clear();
+    this.context.watches.clear();
+    this.desk.linkLost();
+  }
+
+  private status(): object {
+    return { mode: this.desk.mode, pedal: this.pedals.on };
+  }
+}

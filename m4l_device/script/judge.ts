@@ -1,0 +1,187 @@
+// Whether a write is forbidden or destroys something, judged from its member, target and value
+// and from the Set at this moment. Nothing that the sidecar says about a write counts.
+
+import { copyLength, requireFree, requireRoomToGrow } from "./arrangement";
+import { type Fingerprints, UNSURE } from "./fingerprint";
+import type { Live } from "./live";
+import { type Effects, sameTime } from "./members";
+import { Stop } from "./protocol";
+
+/** A write with its targets resolved. An object among the arguments is its id. */
+export interface Act {
+  id: number;
+  name: string;
+  args: unknown[];
+  effects: Effects;
+}
+
+export interface Harm {
+  /** For the panel. */
+  word: string;
+  /** It removes only what Sidestage made, unchanged since, so Studio mode needs no press. */
+  ours: boolean;
+}
+
+export const DELETES = "DELETES";
+/** The panel's words for what each rule can destroy. */
+export const WORST: Record<string, string> = {
+  removes: DELETES,
+  cue: DELETES,
+  removesNotes: "REMOVES NOTES",
+  overwritesLoop: "OVERWRITES LOOP",
+  parameter: "OVERWRITES LOOP",
+  fires: "RECORDS",
+  starts: "RECORDS",
+  arms: "RECORDS",
+};
+
+const LOOPER_STOP = 0;
+const LOOPER_PLAY = 2;
+
+export class Judge {
+  /** Fingerprints of what Sidestage made, as it left them. */
+  readonly made = new Map<number, string>();
+  /** Slots that a call has been made to fill, while Live is still at it. */
+  readonly claimed = new Set<number>();
+
+  constructor(
+    private readonly live: Live,
+    private readonly prints: Fingerprints,
+  ) {}
+
+  /** Throws if the write would reach the device itself. */
+  harm(act: Act): Harm | null {
+    if (act.effects.destroys) return { word: act.effects.destroys, ours: false };
+    for (const rule of act.effects.rules ?? []) {
+      const victim = this.victim(rule, act);
+      if (victim) return { word: WORST[rule] as string, ours: this.isOurs(victim) };
+    }
+    return null;
+  }
+
+  /** Throws if the write would land on a clip. No press can allow that. */
+  requireRoom({ id, name, args, effects }: Act): void {
+    const { live } = this;
+    const [first, second] = [Number(args[0]), Number(args[1])];
+    if (effects.rules?.includes("resize")) requireRoomToGrow(live, id, name, args[0]);
+    if (effects.rules?.includes("slot")) {
+      const slot = live.classOf(id) === "ClipSlot" && name !== "duplicate_clip_to" ? id : first;
+      if (live.get(slot, "clip") !== 0 || this.claimed.has(slot)) {
+        throw new Stop("SLOT_NOT_EMPTY", "The destination slot holds a clip now.");
+      }
+    }
+    if (!effects.rules?.includes("span")) return;
+    if (name === "create_midi_clip") requireFree(live, id, first, first + second);
+    // The length of an audio file in beats is Live's choice, so all that follows must be free.
+    else if (name === "create_audio_clip") requireFree(live, id, second, Number.POSITIVE_INFINITY);
+    else requireFree(live, id, second, second + copyLength(live, first));
+  }
+
+  /** What the write would destroy under this rule: an object, or true for audio. */
+  private victim(rule: string, act: Act): number | boolean {
+    const { live } = this;
+    const { id, args } = act;
+    switch (rule) {
+      case "removes":
+        return this.notHolder(this.operand(act));
+      case "copies":
+        this.notHolder(this.operand(act));
+        return false;
+      case "silences":
+        if (args[0]) this.notHolder(id);
+        return false;
+      case "removesNotes":
+        // Revert brings notes back, but not their expression, which the API cannot read.
+        return id;
+      case "cue": {
+        const now = live.number(live.song, "current_song_time");
+        const cues = live.ids(live.song, "cue_points");
+        // A moving playhead may reach any of them by the time of the call.
+        if (live.get(live.song, "is_playing")) return cues.length > 0;
+        return cues.find((cue) => sameTime(now, live.number(cue, "time"))) ?? false;
+      }
+      case "overwritesLoop":
+        return this.holdsAudio(id);
+      case "parameter":
+        return this.parameterErases(act);
+      case "fires":
+        return (live.classOf(id) === "Scene" ? live.ids(id, "clip_slots") : [id]).some((slot) =>
+          this.wouldRecord(slot),
+        );
+      case "starts":
+        return live.get(live.song, "record_mode") === true && !live.get(live.song, "is_playing");
+      case "arms":
+        return Boolean(
+          args[0] && (live.get(live.song, "record_mode") || live.get(live.song, "session_record")),
+        );
+      default:
+        return false;
+    }
+  }
+
+  /** What a function removes or copies. */
+  operand({ id, args, effects }: Act): number {
+    if (!effects.among) return Number(args[0]);
+    const operand = this.live.ids(id, effects.among)[Number(args[0] ?? 0)];
+    if (!operand) throw new Stop("GONE", "What the plan names is no longer there.");
+    return operand;
+  }
+
+  private isOurs(victim: number | true): boolean {
+    const print = victim === true ? undefined : this.made.get(victim);
+    if (!print || print.endsWith(UNSURE)) return false;
+    return print === this.prints.now(victim as number);
+  }
+
+  /** Refuses the device, and any chain, rack, track or group that holds it. */
+  private notHolder(target: number): number {
+    const { live } = this;
+    for (let id = live.device; id; ) {
+      if (id === target) {
+        throw new Stop(
+          "PROTECTED",
+          "That would change the Sidestage device or what holds it. Do it by hand in Live.",
+        );
+      }
+      id = live.number(id, live.classOf(id) === "Track" ? "group_track" : "canonical_parent");
+    }
+    return target;
+  }
+
+  private parameterErases({ id, name, args }: Act): boolean {
+    const { live } = this;
+    const device = this.notHolder(live.number(id, "canonical_parent"));
+    if (live.classOf(device) === "RackDevice") {
+      // The API does not say what a macro drives. It may be a Looper's State.
+      return live.get(device, "has_macro_mappings") === true && this.holdsAudio(device);
+    }
+    if (live.classOf(device) !== "LooperDevice" || live.get(id, "original_name") !== "State")
+      return false;
+    const harmless = name === "value" && (args[0] === LOOPER_STOP || args[0] === LOOPER_PLAY);
+    return !harmless && this.holdsAudio(device);
+  }
+
+  /** Whether this Looper, or one inside this rack, has a loop or is recording one. */
+  private holdsAudio(device: number): boolean {
+    const { live } = this;
+    if (live.classOf(device) === "RackDevice") {
+      const chains = [...live.ids(device, "chains"), ...live.ids(device, "return_chains")];
+      return chains.some((chain) =>
+        live.ids(chain, "devices").some((inner) => this.holdsAudio(inner)),
+      );
+    }
+    if (live.classOf(device) !== "LooperDevice") return false;
+    if (live.get(device, "loop_length") !== 0) return true;
+    const state = live
+      .ids(device, "parameters")
+      .find((id) => live.get(id, "original_name") === "State");
+    return !state || live.get(state, "value") !== LOOPER_STOP;
+  }
+
+  private wouldRecord(slot: number): boolean {
+    const { live } = this;
+    if (live.get(slot, "clip") !== 0) return false;
+    const track = live.number(slot, "canonical_parent");
+    return live.get(track, "arm") === true || live.get(track, "implicit_arm") === true;
+  }
+}

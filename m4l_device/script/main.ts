@@ -1,0 +1,82 @@
+// The v8 object's message handlers. The build makes each export a global function.
+
+import { Unpacker } from "../shared/frames";
+import { Alarm } from "./alarm";
+import { Epoch } from "./epoch";
+import { Panel } from "./panel";
+import { Pedals } from "./pedals";
+import type { Mode } from "./protocol";
+import { NodeProcess, sendToSidecar } from "./relay";
+
+const MODES: Mode[] = ["stage", "studio", "locked"];
+const LINKED = 1;
+const LINK_TEXT = [
+  "No sidecar: start your MCP client",
+  "",
+  "Sidecar not trusted: run sidestage doctor",
+];
+
+const panel = new Panel();
+const pedals = new Pedals();
+const unpacker = new Unpacker();
+const nodeProcess = new NodeProcess(() => panel.link("Node has not started: reload this device"));
+const alarm = new Alarm(
+  () => epoch?.turn(),
+  () => nodeProcess.up,
+);
+/** LiveAPI is unusable until live.thisdevice bangs, and controls may speak before that. */
+let epoch: Epoch | null = null;
+
+/** live.thisdevice bangs again on a preset load or a save, which changes nothing for us. */
+export function bang(): void {
+  if (epoch) return;
+  epoch = new Epoch(panel, pedals, alarm);
+  panel.mode(MODES.indexOf("stage"));
+  panel.link("Starting Node…");
+  nodeProcess.start();
+}
+
+export function mode(index: number): void {
+  const chosen = MODES[index];
+  if (chosen) epoch?.setMode(chosen);
+}
+
+export function press(button: string): void {
+  epoch?.press(button, false);
+}
+
+export function pedal(button: string): void {
+  if (pedals.hear(button)) epoch?.press(button, true);
+}
+
+export function pedalswitch(on: number): void {
+  pedals.on = on === 1;
+  epoch?.statusChanged();
+}
+
+export function node(status: unknown): void {
+  if (!nodeProcess.died(status)) return;
+  epoch?.linkDown();
+  panel.link("Node stopped: starting it again…");
+}
+
+export function link(state: number): void {
+  nodeProcess.heard();
+  alarm.relayChanged();
+  epoch?.linkDown();
+  if (state === LINKED) epoch?.linkUp();
+  else panel.link(LINK_TEXT[state] ?? "");
+}
+
+export function tick(): void {
+  alarm.tick();
+}
+
+export function frame(...atoms: unknown[]): void {
+  try {
+    const text = unpacker.take(atoms);
+    if (text !== undefined) epoch?.receive(JSON.parse(text));
+  } catch (thrown) {
+    sendToSidecar({ t: "malformed", message: String(thrown).slice(0, 200) });
+  }
+}

@@ -1,0 +1,24 @@
+// The globals of Max's v8 object that the script uses. It has no timers, console or encoders.
+
+declare const VERSION: string;
+
+declare class LiveAPI {
+  constructor(callback: ((args: unknown) => void) | null, path: string);
+  get id(): string | number;
+  set id(value: number);
+  property: string;
+  readonly path: string;
+  readonly type: string;
+  get(member: string): unknown;
+  set(member: string, ...value: unknown[]): unknown;
+  call(name: string, ...args: unknown[]): unknown;
+}
+
+declare class Task {
+  constructor(run: () => void);
+  schedule(ms: number): void;
+  cancel(): void;
+}
+
+declare function outlet(index: number, ...atoms: unknown[]): void;
+declare function error(text: string): void;

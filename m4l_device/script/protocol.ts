@@ -1,0 +1,142 @@
+// What the sidecar and the script say to each other. docs/architecture.md describes it.
+
+export type Mode = "stage" | "studio" | "locked";
+
+/** A Live id, or the result of an earlier step. */
+export type Ref = number | { step: number };
+
+/** Notes by field. A column of one element holds the value of every note. */
+export type Columns = Record<string, number[]>;
+
+export type Argument =
+  | number
+  | string
+  | boolean
+  | { id: Ref }
+  | { indexOf: Ref; among: string; plus?: number }
+  | { notes: number };
+
+export interface Test {
+  on: Ref;
+  member: string;
+  is?: unknown;
+  oneOf?: unknown[];
+  above?: number;
+  /** The table that the clip's notes must equal. */
+  notes?: number;
+  code: string;
+  say: string;
+}
+
+/**
+ * Tested before anything is written, and again before each write from step `first` to step
+ * `last` once a turn has passed. A held guard also fails on a change that was changed back.
+ */
+export interface Guard extends Test {
+  first: number;
+  last: number;
+  held?: boolean;
+}
+
+export interface SetStep {
+  op: "set";
+  on: Ref;
+  member: string;
+  value: unknown;
+}
+
+export interface CallStep {
+  op: "call";
+  on: Ref;
+  name: string;
+  args: Argument[];
+  /** Where the object that the call makes appears. The step's result is its id. */
+  makes?: { on: Ref; member: string; withinMs: number };
+}
+
+export type Write = SetStep | CallStep;
+
+export type Step =
+  | Write
+  | ({ op: "check"; withinMs: number } & Test)
+  | { op: "get"; on: Ref; member: string; index?: number }
+  | { op: "ask"; about: string; step: number; withinMs: number };
+
+/** Plain parts are shown whole. Names may be shortened to fit. */
+export type Line = (string | { name: string })[];
+
+export interface Program {
+  line: Line;
+  guards: Guard[];
+  steps: Step[];
+  tables: Columns[];
+}
+
+export interface Batch extends Program {
+  id: string;
+  /** Unix milliseconds by which the batch must have started or gone on display. */
+  startBy: number;
+  /** Each press of Keep tests `guards`, then runs the first unused round that Live allows. */
+  standing?: { count: number; guards: Guard[]; rounds: Program[] };
+  /** The id of the standing plan that this batch ends. */
+  ends?: string;
+  /** Wait for a press even in Studio mode. No field can spare a batch its press. */
+  press?: boolean;
+}
+
+export interface Report {
+  id: string;
+  state: "queued" | "shown" | "running" | "armed" | "done" | "failed" | "refused";
+  /** The write steps that reached Live. */
+  wrote: number[];
+  results: Record<number, unknown>;
+  /** By step, the fingerprint of what it made, taken as the batch ended. */
+  prints: Record<number, string>;
+  /** How many steps have passed. */
+  step: number;
+  code?: string;
+  message?: string;
+  actual?: unknown;
+  line?: string;
+  shownUntil?: number;
+  question?: { about: string; value: unknown };
+  takes?: { round: number; at: number; report: Report }[];
+}
+
+/** Members to read. A child's value is the shape to read from it in turn. */
+export interface Shape {
+  [member: string]: Shape | null;
+}
+
+/** A value and whether it is observed from now on, or notice that it no longer is. */
+export type Fact = [id: number, member: string, value: unknown, observed: 0 | 1] | [number, string];
+
+export type Role = "active" | "standby" | "mismatch";
+
+export type Incoming =
+  | { t: "welcome"; role: Role; version: string }
+  | { t: "read"; n: number; wants: [id: number, shape: Shape, observe: boolean][] }
+  | { t: "unwatch"; keys: [id: number, member: string][] }
+  | { t: "run"; batch: Batch }
+  | { t: "cancel"; id: string; evenIfRunning: boolean }
+  | { t: "answer"; id: string; step: number; objection: string | null }
+  | { t: "ack"; id: string };
+
+export function isWrite(step: Step): step is Write {
+  return step.op === "set" || step.op === "call";
+}
+
+/** Stops a batch, with a stable code and words for the agent. */
+export class Stop extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly actual?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+export function asStop(thrown: unknown): Stop {
+  return thrown instanceof Stop ? thrown : new Stop("BAD_REQUEST", String(thrown));
+}

@@ -1,0 +1,61 @@
+// The script's side of the cords to node.script: starting Node, and text in both directions.
+
+import { pack } from "../shared/frames";
+
+const RELAY = 0;
+/** Node takes one to three seconds to start. */
+const START_MS = 8000;
+const RESTART_MS = 1000;
+
+export function sendToSidecar(message: object): void {
+  const ascii = JSON.stringify(message).replace(
+    /[\u007f-\uffff]/g,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  for (const atoms of pack(ascii)) outlet(RELAY, "frame", ...atoms);
+}
+
+export function askToBeWoken(ms: number): void {
+  outlet(RELAY, "wake", ms);
+}
+
+/** Keeps Node running. Max restarts it only after some crashes, and only five times. */
+export class NodeProcess {
+  up = false;
+  private failures = 0;
+  private readonly watchdog = new Task(() => this.check());
+  private starting = false;
+
+  constructor(private readonly overdue: () => void) {}
+
+  start(): void {
+    this.starting = true;
+    outlet(RELAY, "script", "start");
+    this.watchdog.schedule(START_MS);
+  }
+
+  /** The relay has spoken. node.script's own "start" comes before the relay can listen. */
+  heard(): void {
+    this.up = true;
+    this.starting = false;
+    this.failures = 0;
+    this.watchdog.cancel();
+  }
+
+  /** Whether node.script's status word means that the process has gone. */
+  died(status: unknown): boolean {
+    if (status !== "terminated" && status !== "stop" && status !== "restarting") return false;
+    this.up = false;
+    this.starting = status === "restarting";
+    this.watchdog.cancel();
+    this.watchdog.schedule(
+      this.starting ? START_MS : RESTART_MS * 2 ** Math.min(this.failures++, 6),
+    );
+    return true;
+  }
+
+  private check(): void {
+    if (this.failures > 2 || this.starting) this.overdue();
+    if (!this.starting) this.start();
+  }
+}

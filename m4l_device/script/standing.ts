@@ -1,0 +1,89 @@
+// A standing plan: approved once, then one round for each press of Keep, sidecar or no sidecar.
+
+import { requireAll } from "./checks";
+import type { Context } from "./context";
+import { blankReport, type Memory } from "./memory";
+import type { Panel } from "./panel";
+import { asStop, type Batch, type Program, type Report } from "./protocol";
+import type { Runner } from "./runner";
+import { requestLine } from "./wording";
+
+/** After a stall, the loop in the Looper may no longer be the one that was meant. */
+const PRESS_LASTS_MS = 5000;
+
+export class Standing {
+  private readonly used = new Set<number>();
+  private readonly takes: NonNullable<Report["takes"]> = [];
+  private underWay = 0;
+  private ending: string | null = null;
+
+  constructor(
+    private readonly plan: NonNullable<Batch["standing"]>,
+    readonly report: Report,
+    private readonly parts: { context: Context; runner: Runner; memory: Memory; panel: Panel },
+  ) {
+    Object.assign(report, { state: "armed", takes: this.takes });
+    this.update();
+  }
+
+  get armed(): boolean {
+    return this.ending === null;
+  }
+
+  keep(pressedAt: number): void {
+    const { context, panel } = this.parts;
+    if (this.takes.length + this.underWay >= this.plan.count) {
+      panel.result("Not kept: the last take is still being saved");
+      return;
+    }
+    try {
+      requireAll(context, this.plan.guards);
+    } catch (thrown) {
+      panel.result(`Not kept: ${asStop(thrown).message}`);
+      return;
+    }
+    let why = "no free slot is left";
+    for (const [round, program] of this.plan.rounds.entries()) {
+      if (this.used.has(round)) continue;
+      const report = this.attempt(round, program, pressedAt);
+      if (report.state !== "refused") return;
+      if (report.code === "EXPIRED") why = "Live was busy. Press again";
+    }
+    panel.result(`Not kept: ${why}`);
+  }
+
+  end(why: string): void {
+    this.ending ??= why;
+    this.update();
+  }
+
+  private attempt(round: number, program: Program, pressedAt: number): Report {
+    const { runner, panel } = this.parts;
+    const report = blankReport(`${this.report.id}.${round}`, "running");
+    const approval = { harms: new Map(), deadline: pressedAt + PRESS_LASTS_MS };
+    this.used.add(round);
+    this.underWay++;
+    const ended = () => {
+      this.underWay--;
+      // A round that made nothing uses up neither a take nor its slot.
+      if (Object.keys(report.prints).length > 0) this.takes.push({ round, at: pressedAt, report });
+      else this.used.delete(round);
+      if (report.state === "refused") return;
+      const line = requestLine(program.line, { harms: new Map(), changes: 1 });
+      panel.result(report.state === "done" ? `Done: ${line}` : `Failed: ${report.message}`);
+      if (this.takes.length >= this.plan.count) this.ending ??= "All the takes have been kept.";
+      this.update();
+    };
+    runner.start(program, approval, report, () => {}, ended);
+    return report;
+  }
+
+  private update(): void {
+    const { memory, panel } = this.parts;
+    if (this.ending && this.underWay === 0)
+      Object.assign(this.report, { state: "done", message: this.ending });
+    const count = `${this.takes.length} of ${this.plan.count} takes kept`;
+    panel.takes(this.armed ? count : `${count}. Ended`, this.armed);
+    memory.announce(this.report);
+  }
+}

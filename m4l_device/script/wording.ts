@@ -1,0 +1,35 @@
+// The one line that the performer reads.
+
+import type { Survey } from "./acts";
+import { DELETES } from "./judge";
+import type { Line } from "./protocol";
+
+const WIDTH = 60;
+const SHORTEST_NAME = 5;
+
+/** Control and direction characters could hide part of the line. */
+export function plain(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu, " ");
+}
+
+export function cut(text: string, width: number): string {
+  const letters = [...text];
+  return letters.length > width ? `${letters.slice(0, width - 1).join("")}…` : text;
+}
+
+/** What would be destroyed comes first and is the device's own finding. Names give way to it. */
+export function requestLine(line: Line, { harms, changes }: Survey): string {
+  const words = [...harms.values()].map((harm) => harm.word);
+  const found = [...new Set(words)].map((word) =>
+    word === DELETES ? `${word} ${words.filter((other) => other === word).length}` : word,
+  );
+  const head = [...(changes > 1 ? [`${changes} changes`] : []), ...found].join(", ");
+  const lead = head ? `${head}: ` : "";
+  let text = "";
+  for (let room = WIDTH; room >= SHORTEST_NAME; room--) {
+    const parts = line.map((part) => (typeof part === "string" ? part : cut(part.name, room)));
+    text = plain(lead + parts.join(""));
+    if ([...text].length <= WIDTH) break;
+  }
+  return cut(text, Math.max(WIDTH, lead.length + 1));
+}
