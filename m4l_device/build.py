@@ -57,12 +57,12 @@ def bundle(*names: str) -> dict[str, bytes]:
     """The JavaScript of each named part of the device."""
     if not (ROOT / "node_modules" / "esbuild").is_dir():
         # esbuild is a development dependency, which NODE_ENV=production would leave out.
-        _run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
-    output = _run("node", "m4l_device/bundle.mjs", VERSION, *names)
+        run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
+    output = run("node", "m4l_device/bundle.mjs", VERSION, *names)
     return {name: code.encode() for name, code in json.loads(output).items()}
 
 
-def _run(program: str, *arguments: str) -> bytes:
+def run(program: str, *arguments: str, capture: bool = True) -> bytes:
     # On Windows npm is npm.cmd, which only `which` finds.
     path = shutil.which(program)
     if path is None:
@@ -70,7 +70,9 @@ def _run(program: str, *arguments: str) -> bytes:
             f"Building the device needs {program}. Install Node 20 or later, "
             "or install Sidestage from its wheel, which needs no Node."
         )
-    result = subprocess.run([path, *arguments], cwd=ROOT, stdout=subprocess.PIPE)
+    result = subprocess.run(
+        [path, *arguments], cwd=ROOT, stdout=subprocess.PIPE if capture else None
+    )
     if result.returncode:
         raise BuildError(f"`{program} {' '.join(arguments)}` failed, for the reason above.")
     return result.stdout

@@ -2,6 +2,7 @@
 // Prints a JSON object of each name's code. esbuild's JavaScript API finds its binary even where
 // npm has skipped install scripts.
 
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -29,6 +30,8 @@ const forNode = {
   },
 };
 
+const wsLicence = readFileSync(new URL("../node_modules/ws/LICENSE", import.meta.url), "utf8");
+
 async function code(options) {
   return (await build(options)).outputFiles[0].text;
 }
@@ -52,6 +55,7 @@ const bundles = {
       ...forNode,
       entryPoints: ["m4l_device/relay/main.ts"],
       external: ["max-api"],
+      footer: { js: `/* This file includes ws, under this licence:\n\n${wsLicence}*/` },
       // Keeps `ws` from loading native modules that happen to lie near the device.
       define: {
         "process.env.WS_NO_BUFFER_UTIL": "true",

@@ -23,9 +23,6 @@ class Colour(NamedTuple):
     name: str
     rgba: tuple[float, float, float, float]
 
-    def expression(self) -> dict[str, str]:
-        return {"expression": f"themecolor.{self.name}"}
-
 
 class Visibility(IntEnum):
     """Only a mappable parameter is within reach of the Live API and of automation."""
@@ -56,13 +53,18 @@ def script_file(name: str) -> dict[str, Any]:
 
 
 def backdrop(rect: Rect, colour: Colour) -> Box:
-    return _shown("panel", [], rect) | {
-        "background": 1,
-        "mode": 0,
-        "rounded": 4,
-        "bgcolor": colour.rgba,
-        "saved_attribute_attributes": {"bgfillcolor": colour.expression()},
-    }
+    box = _shown("panel", [], rect) | {"background": 1, "mode": 0, "rounded": 4}
+    return coloured(box, bgcolor=colour)
+
+
+def coloured(box: Box, **colours: Colour) -> Box:
+    saved = dict(box.get("saved_attribute_attributes", {}))
+    for attribute, colour in colours.items():
+        # A panel saves its colour under one name and the link to the theme under another.
+        linked = "bgfillcolor" if box["maxclass"] == "panel" else attribute
+        saved[linked] = {"expression": f"themecolor.{colour.name}"}
+    values = {attribute: colour.rgba for attribute, colour in colours.items()}
+    return box | values | {"saved_attribute_attributes": saved}
 
 
 def comment(
@@ -72,18 +74,17 @@ def comment(
     size: int = 10,
     font: str = MEDIUM,
     colour: Colour | None = None,
+    lines: int = 1,
     right: bool = False,
 ) -> Box:
     box = _shown("live.comment", [], rect) | {
         "text": text,
         "fontname": font,
         "fontsize": size,
+        "presentation_linecount": lines,
         "textjustification": 2 if right else 0,
     }
-    if colour:
-        box["textcolor"] = colour.rgba
-        box["saved_attribute_attributes"] = {"textcolor": colour.expression()}
-    return box
+    return coloured(box, textcolor=colour) if colour else box
 
 
 def button(
@@ -94,7 +95,7 @@ def button(
 
 
 def toggle(rect: Rect, label: str, parameter: Parameter) -> Box:
-    return button(rect, label, parameter) | {"mode": 1}
+    return button(rect, f"{label} Off", parameter) | {"mode": 1, "texton": f"{label} On"}
 
 
 def tabs(rect: Rect, labels: Sequence[str], parameter: Parameter) -> Box:

@@ -9,6 +9,7 @@ from m4l_device.patcher.boxes import (
     Visibility,
     backdrop,
     button,
+    coloured,
     comment,
     tabs,
     toggle,
@@ -18,8 +19,10 @@ WIDTH = 540
 HEIGHT = 169
 
 _DISPLAY = Colour("live_lcd_bg", (0.157, 0.157, 0.157, 1.0))
-_DISPLAY_TEXT = Colour("live_lcd_control_fg", (1.0, 0.71, 0.196, 1.0))
-_DISPLAY_NUMBER = Colour("live_lcd_control_fg_alt", (0.427, 0.843, 1.0, 1.0))
+_REQUEST = Colour("live_lcd_control_fg", (1.0, 0.71, 0.196, 1.0))
+_TIME = Colour("live_lcd_control_fg_alt", (0.427, 0.843, 1.0, 1.0))
+_GO = Colour("live_play", (0.0, 0.98, 0.639, 1.0))
+_ON_GO = Colour("live_control_fg_on", (0.0, 0.0, 0.0, 1.0))
 
 _MODE_INFO = (
     "Stage: every change waits for Confirm. Studio: only changes that destroy something wait. "
@@ -44,25 +47,28 @@ def _pedal(rect: Rect, name: str) -> Box:
 
 TEXTS = {
     "link": comment(Rect(6, 4, 340, 18), "Sidestage is starting..."),
-    "request": comment(Rect(14, 28, 456, 50), "", size=18, font=BOLD, colour=_DISPLAY_TEXT),
-    "countdown": comment(
-        Rect(472, 28, 54, 28), "", size=18, font=BOLD, colour=_DISPLAY_NUMBER, right=True
-    ),
-    "result": comment(Rect(6, 122, 276, 42), "", size=11),
-    "takes": comment(Rect(288, 122, 246, 18), ""),
+    "request": comment(Rect(12, 27, 448, 50), "", size=18, font=BOLD, colour=_REQUEST, lines=2),
+    "countdown": comment(Rect(474, 38, 54, 28), "", size=18, font=BOLD, colour=_TIME, right=True),
+    "result": comment(Rect(6, 118, 276, 46), "", size=11, lines=3),
+    "takes": comment(Rect(288, 118, 246, 30), "", lines=2),
 }
 
 BUTTONS = {
-    "confirm": _press(Rect(8, 86, 168, 32), "Confirm", "Runs the request on display, once."),
-    "reject": _press(Rect(180, 86, 94, 32), "Reject", "Refuses the request on display."),
-    "keep": _press(Rect(290, 86, 144, 32), "Keep", "Keeps a take, by the plan that you confirmed."),
-    "end": _press(Rect(438, 86, 94, 32), "End Takes", "Ends the plan that Keep follows."),
+    # Lit only while it is active, so a waiting request shows from across the stage.
+    "confirm": coloured(
+        _press(Rect(8, 84, 166, 32), "Confirm", "Runs the request on display, once."),
+        activebgcolor=_GO,
+        activetextcolor=_ON_GO,
+    ),
+    "reject": _press(Rect(180, 84, 94, 32), "Reject", "Refuses the request on display."),
+    "keep": _press(Rect(290, 84, 142, 32), "Keep", "Keeps a take, by the plan that you confirmed."),
+    "end": _press(Rect(438, 84, 94, 32), "End Takes", "Ends the plan that Keep follows."),
 }
 
 PEDALS = {
-    "confirm": _pedal(Rect(356, 146, 56, 16), "Confirm"),
-    "reject": _pedal(Rect(416, 146, 56, 16), "Reject"),
-    "keep": _pedal(Rect(476, 146, 56, 16), "Keep"),
+    "confirm": _pedal(Rect(362, 149, 54, 15), "Confirm"),
+    "reject": _pedal(Rect(420, 149, 54, 15), "Reject"),
+    "keep": _pedal(Rect(478, 149, 54, 15), "Keep"),
 }
 
 MODE = tabs(
@@ -72,7 +78,7 @@ MODE = tabs(
 )
 
 PEDAL_SWITCH = toggle(
-    Rect(290, 146, 56, 16), "Pedal", Parameter("Pedal", Visibility.STORED_ONLY, _PEDAL_INFO)
+    Rect(290, 149, 62, 15), "Pedal", Parameter("Pedal", Visibility.STORED_ONLY, _PEDAL_INFO)
 )
 
-DISPLAY = backdrop(Rect(8, 26, 524, 54), _DISPLAY)
+DISPLAY = backdrop(Rect(8, 26, 524, 52), _DISPLAY)

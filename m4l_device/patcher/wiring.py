@@ -38,6 +38,7 @@ def wire(relay_path: str) -> Patch:
     _add_route(patch, script, addressed)
     _add_audio(patch)
     patch.add(panel.DISPLAY, 5, 7)
+    patch.add(newobj("live.banks", 1, [""]), 7, 7)
     return patch
 
 
