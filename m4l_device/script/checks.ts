@@ -14,8 +14,11 @@ export function fresh({ live, watches, prints }: Context, id: number, name: stri
 }
 
 export function passes(test: Test, member: Member, actual: unknown): boolean {
+  if (test.lacks) return Array.isArray(actual) && !actual.includes(test.lacks);
   if (test.oneOf) return test.oneOf.some((option) => same(member, option, actual));
-  if (test.above !== undefined) return typeof actual === "number" && actual > test.above;
+  if (test.above !== undefined) {
+    return Number(typeof actual === "string" ? actual.length : actual) > test.above;
+  }
   return same(member, test.is, actual);
 }
 

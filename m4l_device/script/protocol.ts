@@ -21,7 +21,10 @@ export interface Test {
   member: string;
   is?: unknown;
   oneOf?: unknown[];
+  /** For text, its length. */
   above?: number;
+  /** An object that must not be among the children. */
+  lacks?: Ref;
   /** The table that the clip's notes must equal. */
   notes?: number;
   code: string;
@@ -114,7 +117,7 @@ export type Fact = [id: number, member: string, value: unknown, observed: 0 | 1]
 export type Role = "active" | "standby" | "mismatch";
 
 export type Incoming =
-  | { t: "welcome"; role: Role; version: string }
+  | { t: "welcome"; role: Role }
   | { t: "read"; n: number; wants: [id: number, shape: Shape, observe: boolean][] }
   | { t: "unwatch"; keys: [id: number, member: string][] }
   | { t: "run"; batch: Batch }

@@ -131,7 +131,8 @@ export class Run {
       return step.index === undefined ? value : (asIds(value).at(step.index) ?? 0);
     }
     if (step.notes !== undefined) return yield* this.compareNotes(id, step.notes, step);
-    return yield* this.until(step.withinMs, () => failure(this.context, id, step));
+    const test = step.lacks ? { ...step, lacks: resolve(step.lacks, this.report.results) } : step;
+    return yield* this.until(step.withinMs, () => failure(this.context, id, test));
   }
 
   /** Everything that must hold for a write, tested in the write's own turn. */
@@ -246,8 +247,8 @@ export class Run {
     }
   }
 
-  /** The result is the digest of the notes that Live holds. */
-  private *compareNotes(clip: number, table: number, test: Test): Work<string> {
+  /** The result is how many notes Live holds. */
+  private *compareNotes(clip: number, table: number, test: Test): Work<number> {
     const { live, watches } = this.context;
     const planned = toRows(this.program.tables[table] ?? {});
     const actual =
@@ -259,7 +260,7 @@ export class Run {
     watches.tell(clip, "notes_digest", held);
     const how = difference(planned, actual);
     if (how) throw new Stop(test.code, `${test.say}: ${how}.`, actual.length);
-    return held;
+    return actual.length;
   }
 
   /** The sidecar can object to going on. It cannot approve anything that was not approved. */

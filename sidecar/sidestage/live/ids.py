@@ -1,0 +1,193 @@
+"""Positional IDs and names, and the Live objects that they stand for.
+
+IDs count from 0 and shift when something is inserted. Each lookup is noted in the view, so that
+a plan can be refused when an ID has come to mean another object since the agent read it.
+"""
+
+import re
+from collections.abc import Sequence
+
+from sidestage.errors import Refusal
+from sidestage.live.members import same_text
+from sidestage.live.view import Node, View, shape
+
+_N = r"(?:0|[1-9][0-9]{0,5})"
+_OWNER = rf"(?:track-{_N}|return-{_N}|master)"
+TRACK_ID = re.compile(_OWNER)
+SCENE_ID = re.compile(rf"scene-{_N}")
+SLOT_ID = re.compile(rf"track-{_N}:clip-{_N}")
+ARRANGEMENT_ID = re.compile(rf"track-{_N}:arrangement-clip-{_N}")
+CHAIN_ID = re.compile(rf"{_OWNER}:(?:device-{_N}/(?:return-)?chain-{_N}/?)+(?<!/)")
+DEVICE_ID = re.compile(rf"{_OWNER}:device-{_N}(?:/(?:return-)?chain-{_N}/device-{_N})*")
+
+_MEMBERS = {
+    "track": "tracks",
+    "return": "return_tracks",
+    "scene": "scenes",
+    "locator": "cue_points",
+    "clip": "clip_slots",
+    "arrangement-clip": "arrangement_clips",
+    "device": "devices",
+    "chain": "chains",
+    "return-chain": "return_chains",
+}
+_WORDS = {member: word for word, member in _MEMBERS.items()}
+_NAME = shape("name")
+_OWNERS = shape(tracks=_NAME, return_tracks=_NAME, master_track=_NAME)
+_MAX_CANDIDATES = 40
+
+
+async def at(view: View, address: str) -> Node:
+    """The object at a well-formed ID. A Session ID gives the slot."""
+    node = view.song
+    for part in re.finditer(r"[^:/]+", address):
+        so_far = address[: part.end()]
+        if part[0] == "master":
+            await node.load(shape(master_track=shape()))
+            node = Node(view, node["master_track"], so_far, node)
+            continue
+        word, _, number = part[0].rpartition("-")
+        member, index = _MEMBERS[word], int(number)
+        await node.load(shape(member))
+        siblings = node.get(member) or []
+        if node.get(member) is not None:
+            view.positions.append((node, member, index))
+        if member == "clip_slots":
+            # Scenes are always observed, so a shift shows even if these slots were never read.
+            view.positions.append((await view.song.load(shape("scenes")), "scenes", index))
+        if index >= len(siblings):
+            last = f"the last is {word}-{len(siblings) - 1}" if siblings else "there are none"
+            raise Refusal("NOT_FOUND", f"There is no {so_far}: IDs count from 0, and {last}.")
+        node = Node(view, siblings[index], so_far, node)
+    return await node.load(shape())
+
+
+def address_of(path: str) -> str:
+    """The ID for one of Live's own paths, such as "live_set tracks 2 clip_slots 0 clip"."""
+    parts = ["master"] if " master_track" in path else []
+    for member, index in re.findall(r"(\w+) (\d+)", path):
+        if member in _WORDS:
+            parts.append(f"{_WORDS[member]}-{index}")
+    return ":".join(filter(None, [*parts[:1], "/".join(parts[1:])]))
+
+
+async def all_tracks(view: View) -> list[Node]:
+    """Tracks, returns and Main, with their names loaded."""
+    song = await view.song.load(_OWNERS)
+    main = Node(view, song["master_track"], "master", song)
+    return [*song.children("tracks", "track-"), *song.children("return_tracks", "return-"), main]
+
+
+async def find_track(view: View, text: str) -> Node:
+    """By ID or name, with its name loaded."""
+    if TRACK_ID.fullmatch(text):
+        return await (await at(view, text)).load(_NAME)
+    return named(await all_tracks(view), text, "track")
+
+
+async def find_scene(view: View, text: str) -> Node:
+    if SCENE_ID.fullmatch(text):
+        return await (await at(view, text)).load(_NAME)
+    await view.song.load(shape(scenes=_NAME))
+    return named(view.song.children("scenes", "scene-"), text, "scene")
+
+
+async def find_slot(track: Node, text: str) -> Node:
+    """A Session slot of this track, by ID."""
+    if not SLOT_ID.fullmatch(text):
+        raise Refusal(
+            "INVALID_ID",
+            f"{text!r} is not a Session slot. Use an ID from list_clips, such as "
+            f"{track.address if track.address.startswith('track') else 'track-0'}:clip-0.",
+        )
+    return await _within(track, text)
+
+
+async def find_clip(track: Node, text: str) -> Node:
+    """A Session or Arrangement clip of this track, by ID or name."""
+    if ARRANGEMENT_ID.fullmatch(text):
+        return await _within(track, text)
+    if not SLOT_ID.fullmatch(text):
+        await track.load(shape(clip_slots=shape(clip=_NAME), arrangement_clips=_NAME))
+        in_slots = [slot.child("clip") for slot in slots_of(track)]
+        return named([*filter(None, in_slots), *arrangement_of(track)], text, "clip")
+    slot = await (await _within(track, text)).load(shape(clip=shape()))
+    track.view.positions.append((slot, "clip", None))
+    clip = slot.child("clip")
+    if clip is None:
+        raise Refusal("SLOT_EMPTY", f"{text} is empty. list_clips shows which slots hold clips.")
+    return clip
+
+
+async def find_device(track: Node, text: str) -> Node:
+    """A device of this track, also inside racks, by ID or name."""
+    if DEVICE_ID.fullmatch(text):
+        return await _within(track, text)
+    devices = await devices_within([track])
+    await track.view.load(devices, _NAME)
+    return named(devices, text, "device")
+
+
+def slots_of(track: Node) -> list[Node]:
+    return track.children("clip_slots", f"{track.address}:clip-")
+
+
+def arrangement_of(track: Node) -> list[Node]:
+    return track.children("arrangement_clips", f"{track.address}:arrangement-clip-")
+
+
+def devices_of(holder: Node) -> list[Node]:
+    joint = ":" if holder.kind == "Track" else "/"
+    return holder.children("devices", f"{holder.address}{joint}device-")
+
+
+def chains_of(rack: Node, member: str) -> list[Node]:
+    return rack.children(member, f"{rack.address}/{_WORDS[member]}-")
+
+
+async def devices_within(holders: Sequence[Node]) -> list[Node]:
+    """The devices of these tracks or chains at every depth, outermost first."""
+    found: list[Node] = []
+    while holders:
+        await holders[0].view.load(holders, shape(devices=shape("chains", "return_chains")))
+        devices = [device for holder in holders for device in devices_of(holder)]
+        found += devices
+        holders = [
+            chain
+            for device in devices
+            for member in ("chains", "return_chains")
+            for chain in chains_of(device, member)
+        ]
+    return found
+
+
+def track_of(node: Node) -> Node:
+    while node.kind != "Track" and node.parent is not None:
+        node = node.parent
+    return node
+
+
+def named(nodes: Sequence[Node], text: str, what: str) -> Node:
+    """The one with this name. Case counts only where it tells two apart."""
+    matches = [node for node in nodes if same_text(text, node["name"])] or [
+        node for node in nodes if node["name"].strip().casefold() == text.strip().casefold()
+    ]
+    if len(matches) == 1:
+        matches[0].view.positions.append((matches[0], "name", None))
+        return matches[0]
+    listed = [{"id": node.address, "name": node["name"]} for node in matches or nodes]
+    del listed[_MAX_CANDIDATES:]
+    choices = ", ".join(f"{item['id']} ({item['name'][:40]})" for item in listed) or "none"
+    if matches:
+        message = f"{len(matches)} {what}s are named {text!r}. Use an ID: {choices}."
+        raise Refusal("AMBIGUOUS_NAME", message, candidates=listed)
+    raise Refusal("NOT_FOUND", f"No {what} has the ID or name {text!r}. There are: {choices}.")
+
+
+async def _within(track: Node, address: str) -> Node:
+    if not address.startswith(f"{track.address}:"):
+        raise Refusal(
+            "INVALID_ID",
+            f"{address} is not on {track.address}. Pass the track that its ID starts with.",
+        )
+    return await at(track.view, address)

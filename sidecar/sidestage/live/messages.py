@@ -1,0 +1,87 @@
+"""What the device says over the link."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic.alias_generators import to_camel
+
+Mode = Literal["stage", "studio", "locked"]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+
+
+class Question(Message):
+    about: str
+    value: Any = None
+
+
+class Take(Message):
+    round: int
+    at: float
+    report: "Report"
+
+
+class Report(Message):
+    """The device's account of one operation. `step` counts the steps that have passed."""
+
+    id: str
+    state: Literal["queued", "shown", "running", "armed", "done", "failed", "refused"]
+    wrote: list[int] = []
+    results: dict[int, Any] = {}
+    prints: dict[int, str] = {}
+    step: int = 0
+    code: str | None = None
+    message: str | None = None
+    actual: Any = None
+    line: str | None = None
+    shown_until: float | None = None
+    question: Question | None = None
+    takes: list[Take] = []
+
+    @property
+    def final(self) -> bool:
+        return self.state in ("done", "failed", "refused")
+
+
+class Status(Message):
+    t: Literal["status"]
+    mode: Mode
+    pedal: bool
+
+
+class Hello(Message):
+    """Every version of the device must open with `t` and `version`, so that a mismatch shows."""
+
+    t: Literal["hello"]
+    version: str
+    epoch: str = ""
+    song: int = 0
+    live: str = ""
+    mode: Mode = "stage"
+    pedal: bool = False
+    reports: list[Any] = []
+
+
+class Failure(Message):
+    code: str
+    message: str
+
+
+class Turn(Message):
+    """All that the device learnt and did in one turn of Live's main thread."""
+
+    t: Literal["turn"]
+    facts: list[Any]
+    reads: list[tuple[int, Failure | None]]
+    reports: list[Report]
+
+
+class Malformed(Message):
+    t: Literal["malformed"]
+    message: str
+
+
+Incoming = Hello | Status | Turn | Malformed
+INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="t")])

@@ -1,0 +1,227 @@
+"""What the sidecar knows of the Set, and the version at which each thing last changed.
+
+It does no I/O. Facts come in from the device in the order in which Live was read, and the
+mirror answers with the observers that it no longer wants.
+"""
+
+import heapq
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from sidestage.live.members import members_of
+
+Key = tuple[int, str]
+
+_AUTOMATION_PLAYING = 1
+_NOTE_TABLES_KEPT = 4
+# Children that the object only points to. Losing one of these deletes nothing.
+_POINTERS = {"canonical_parent", "group_track", "selected_track", "selected_scene"}
+_POINTER_CLASSES = {"Scene", "DrumPad"}
+_STRUCTURE = {"tracks", "return_tracks", "devices", "chains", "return_chains"}
+
+
+class Use:
+    """When a group of entries was last wanted. Shared, so that one write renews them all."""
+
+    __slots__ = ("at",)
+
+    def __init__(self, at: float) -> None:
+        self.at = at
+
+
+class Entry:
+    """`current` means constant or observed. Any other entry is kept only to notice a change."""
+
+    __slots__ = ("changed_at", "current", "heard", "placed_at", "use", "value")
+
+    def __init__(self, value: Any, use: Use) -> None:
+        self.value = value
+        self.use = use
+        self.current = False
+        self.heard = 0
+        self.changed_at = 0
+        self.placed_at: list[int] = []
+        """For a list of children, the version at which each position got its object."""
+
+
+class Changes:
+    """What one message did to the mirror."""
+
+    def __init__(self) -> None:
+        self.unwatch: list[Key] = []
+        self.topics: set[str] = set()
+
+
+class Mirror:
+    def __init__(self, next_version: Callable[[], int]) -> None:
+        self._next_version = next_version
+        self.version = next_version()
+        self.floor = self.version
+        """Nothing is known of what an agent saw before this version."""
+        self.epoch = ""
+        self.song = 0
+        self.objects: dict[int, dict[str, Entry]] = {}
+        self.serial = 0
+        """Counts messages, so that a call can tell what was read after it began."""
+        self.stamp = 0
+        """Changes whenever a reply built from current entries might."""
+        self.pinned = Use(float("inf"))
+        self._note_tables: list[int] = []
+
+    def attach(self, epoch: str, song: int) -> None:
+        if epoch != self.epoch:
+            self.objects = {}
+            self.floor = self.bump() if self.epoch else self.version
+        self.epoch, self.song = epoch, song
+
+    def detach(self) -> None:
+        """Observers end with the link. The values stay, to be compared when it is back."""
+        self.stamp += 1
+        for entries in self.objects.values():
+            members = members_of(entries["class"].value)
+            for name, entry in entries.items():
+                entry.current = entry.current and members[name].read == "constant"
+
+    def bump(self) -> int:
+        self.version = self._next_version()
+        self.stamp += 1
+        return self.version
+
+    def changed_at(self, live_id: int, name: str, index: int | None = None) -> int:
+        entry = self.objects.get(live_id, {}).get(name)
+        if entry is None:
+            return self.version + 1
+        if index is None:
+            return entry.changed_at
+        if not entry.changed_at:
+            return 0
+        return entry.placed_at[index] if index < len(entry.placed_at) else entry.changed_at
+
+    def least_used(self, count: int, before: float) -> list[Key]:
+        """Observers to give up, among those last wanted before the given serial."""
+        observed = (
+            (entry.use.at, live_id, name)
+            for live_id, entries in self.objects.items()
+            for name, entry in entries.items()
+            if entry.current
+            and entry.use.at < before
+            and entry.value is not None
+            and members_of(entries["class"].value)[name].read == "observed"
+        )
+        return [(live_id, name) for _, live_id, name in heapq.nsmallest(count, observed)]
+
+    def apply(self, facts: Iterable[list[Any]]) -> Changes:
+        self.serial += 1
+        changes = Changes()
+        use = Use(self.serial)
+        for fact in facts:
+            live_id, name = fact[0], fact[1]
+            entries = self.objects.get(live_id)
+            if entries is None and name == "class":
+                entries = self.objects[live_id] = {}
+            if entries is None:
+                # Read by a batch, or forgotten while the fact was on its way.
+                if fact[3:] == [1]:
+                    changes.unwatch.append((live_id, name))
+            elif len(fact) == 2:
+                if name in entries:
+                    entries[name].current = False
+                    self.stamp += 1
+            else:
+                self._learn(live_id, entries, name, fact[2], fact[3], use, changes)
+        return changes
+
+    def _learn(
+        self,
+        live_id: int,
+        entries: dict[str, Entry],
+        name: str,
+        value: Any,
+        observed: int,
+        use: Use,
+        changes: Changes,
+    ) -> None:
+        class_name = value if name == "class" else entries["class"].value
+        if name == "class" and value is None:
+            self._forget(live_id, changes)
+            entries = self.objects[live_id] = {}
+        member = members_of(class_name).get(name)
+        if member is None:
+            return
+        automated = self.is_automated(live_id, name)
+        entry = entries.get(name)
+        if entry is None:
+            entry = entries[name] = Entry(value, use)
+        elif entry.value != value:
+            if member.read != "volatile" and not automated:
+                self._note_change(entry, class_name, name, value, changes)
+            self.stamp += entry.current
+            entry.value = value
+        entry.heard = self.serial
+        entry.current = observed == 1 or (member.read == "constant" and class_name is not None)
+        if automated and observed == 1:
+            changes.unwatch.append((live_id, name))
+        if name == "notes":
+            self._keep_few_note_tables(live_id)
+
+    def _note_change(
+        self, entry: Entry, class_name: str, name: str, value: Any, changes: Changes
+    ) -> None:
+        if not changes.topics:
+            self.bump()
+        changes.topics.add("set")
+        if name in _STRUCTURE:
+            changes.topics |= {"structure", "loopers"}
+        elif entry.use is self.pinned and class_name in ("LooperDevice", "DeviceParameter"):
+            changes.topics.add("loopers")
+        kind = members_of(class_name)[name].type
+        if kind == "children":
+            old, since = entry.value or [], entry.placed_at
+            entry.placed_at = [
+                (since[index] if since else 0)
+                if old[index : index + 1] == [child]
+                else self.version
+                for index, child in enumerate(value or [])
+            ]
+        entry.changed_at = self.version
+        for child in set(_owned(class_name, name, entry.value)) - set(
+            _owned(class_name, name, value)
+        ):
+            self._forget(child, changes)
+
+    def _forget(self, live_id: int, changes: Changes) -> None:
+        entries = self.objects.pop(live_id, None)
+        if not entries:
+            return
+        self.stamp += 1
+        class_name = entries["class"].value
+        for name, entry in entries.items():
+            if entry.current and members_of(class_name)[name].read == "observed":
+                changes.unwatch.append((live_id, name))
+            for child in _owned(class_name, name, entry.value):
+                self._forget(child, changes)
+
+    def is_automated(self, live_id: int, name: str) -> bool:
+        if name == "tempo" and live_id == self.song:
+            for step in ("master_track", "mixer_device", "song_tempo"):
+                live_id = self._value(live_id, step)
+        elif name != "value":
+            return False
+        return bool(self._value(live_id, "automation_state") == _AUTOMATION_PLAYING)
+
+    def _value(self, live_id: int, name: str) -> Any:
+        entry = self.objects.get(live_id, {}).get(name)
+        return entry.value if entry else None
+
+    def _keep_few_note_tables(self, clip: int) -> None:
+        if clip not in self._note_tables:
+            self._note_tables.append(clip)
+        if len(self._note_tables) > _NOTE_TABLES_KEPT:
+            self.objects.get(self._note_tables.pop(0), {}).pop("notes", None)
+
+
+def _owned(class_name: str | None, name: str, value: Any) -> list[int]:
+    kind = members_of(class_name)[name].type
+    if not value or name in _POINTERS or class_name in _POINTER_CLASSES:
+        return []
+    return list(value) if kind == "children" else [value] if kind == "child" else []

@@ -1,0 +1,178 @@
+"""One call's picture of the Set. Each value in it is observed, or was fetched for this call."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sidestage.errors import Refusal
+from sidestage.live.link import Device, Link, interrupted
+from sidestage.live.members import Member, members_of
+from sidestage.live.mirror import Entry, Use
+
+Shape = dict[str, "Shape | None"]
+
+T = TypeVar("T")
+
+_MAX_ROUNDS = 20
+_RETRIES = 3
+
+
+def shape(*members: str, **children: Shape) -> Shape:
+    """Members to load, and for a child or a list of children, what to load from it in turn."""
+    # The mirror must know that a value is automated before it hears that the value has moved.
+    first = ("automation_state",) if "value" in members else ()
+    return {**dict.fromkeys((*first, *members)), **children}
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A Live object. `address` is its positional ID, where it was found by one or by a name.
+
+    Inside a plan, an object that an earlier step yields has a negative `id`.
+    """
+
+    view: "View" = field(compare=False, repr=False)
+    id: int
+    address: str = field(default="", compare=False)
+    parent: "Node | None" = field(default=None, compare=False, repr=False)
+
+    def __getitem__(self, member: str) -> Any:
+        """A loaded value. None where Live gives this object none."""
+        return self.view.values[self.id][member]
+
+    def get(self, member: str) -> Any:
+        """None also where the object's class lacks the member."""
+        return self.view.values[self.id].get(member)
+
+    @property
+    def kind(self) -> str:
+        return str(self["class"])
+
+    def member(self, name: str) -> Member:
+        return members_of(self.kind)[name]
+
+    def child(self, member: str) -> "Node | None":
+        live_id = self[member]
+        return Node(self.view, live_id, self.address, self) if live_id else None
+
+    def only(self, member: str) -> "Node":
+        """A child that is always there."""
+        return Node(self.view, self[member], self.address, self)
+
+    def children(self, member: str, prefix: str = "") -> "list[Node]":
+        """With a prefix such as "track-", each child gets its address."""
+        return [
+            Node(self.view, live_id, f"{prefix}{index}" if prefix else "", self)
+            for index, live_id in enumerate(self.get(member) or ())
+        ]
+
+    async def load(self, wanted: Shape, *, observe: bool = True) -> "Node":
+        await self.view.load([self], wanted, observe=observe)
+        return self
+
+
+class View:
+    def __init__(self, link: Link, device: Device, *, pin: bool = False) -> None:
+        self.device = device
+        self.mirror = link.mirror
+        self.song = Node(self, device.song)
+        self.values: dict[int, dict[str, Any]] = {}
+        self.positions: list[tuple[Node, str, int | None]] = []
+        """How each ID or name that the agent gave was resolved: (object, member, index)."""
+        self.use = self.mirror.pinned if pin else Use(self.mirror.serial + 0.5)
+        self.all_current = True
+        """Whether every value so far is constant or observed."""
+        self._link = link
+        self._opened = self.mirror.serial
+        self._taken: list[tuple[Entry, int]] = []
+        self._denied = 0
+
+    @property
+    def version(self) -> int:
+        """The newest stateVersion at which every value in this view was still true."""
+        outdated = [entry.changed_at for entry, seen in self._taken if entry.changed_at != seen]
+        return min(outdated) - 1 if outdated else self.mirror.version
+
+    async def load(self, nodes: Iterable[Node], wanted: Shape, *, observe: bool = True) -> None:
+        """Fetch what the mirror lacks. Pass `observe=False` for what is seldom read twice."""
+        ids = [node.id for node in nodes if node.id > 0]
+        for _ in range(_MAX_ROUNDS):
+            if self._link.active is not self.device:
+                break
+            wants: list[tuple[int, Shape, bool]] = []
+            self._denied = 0
+            for live_id in ids:
+                self._collect(live_id, wanted, observe, wants)
+            if observe and self._denied:
+                self._make_room()
+            if not wants:
+                return
+            await self._link.read(wants)
+        raise interrupted()
+
+    def pinning(self) -> "View":
+        """Another view, whose values keep their observers for good."""
+        return View(self._link, self.device, pin=True)
+
+    async def exists(self, node: Node) -> bool:
+        if "path" not in self.values.get(node.id, ()):
+            await self._link.read([(node.id, shape("path"), False)])
+        entries = self.mirror.objects.get(node.id)
+        return entries is not None and entries["class"].value is not None
+
+    def _make_room(self) -> None:
+        """The device ran out of observers. Free some, so that the next such read is kept."""
+        if keys := self.mirror.least_used(self._denied, self._opened + 0.5):
+            self.device.send({"t": "unwatch", "keys": keys})
+
+    def _collect(
+        self, live_id: int, wanted: Shape, observe: bool, wants: list[tuple[int, Shape, bool]]
+    ) -> None:
+        entries = self.mirror.objects.get(live_id)
+        known = entries["class"] if entries else None
+        if entries is None or known is None or known.value is None:
+            if known is not None and known.heard > self._opened:
+                raise interrupted()
+            wants.append((live_id, wanted, observe))
+            return
+        values = self.values.setdefault(live_id, {"class": known.value})
+        members = members_of(known.value)
+        missing: Shape = {}
+        for name, below in wanted.items():
+            if name not in values:
+                entry = entries.get(name)
+                if entry is None or not (entry.current or entry.heard > self._opened):
+                    if name in members:
+                        missing[name] = below
+                    continue
+                self._take(entry, members[name], live_id, name)
+                values[name] = entry.value
+            if below is not None and (value := values[name]):
+                for child in value if isinstance(value, list) else (value,):
+                    if child > 0:
+                        self._collect(child, below, observe, wants)
+        if missing:
+            wants.append((live_id, missing, observe))
+
+    def _take(self, entry: Entry, member: Member, live_id: int, name: str) -> None:
+        self._taken.append((entry, entry.changed_at))
+        if entry.use is not self.mirror.pinned:
+            entry.use = self.use
+        if not entry.current:
+            self.all_current = False
+            wanted = member.read == "observed" and entry.value is not None
+            self._denied += wanted and not self.mirror.is_automated(live_id, name)
+
+
+async def with_view(link: Link, read: Callable[[View], Awaitable[T]]) -> T:
+    """Read with a new view, and start again if something is deleted or the link drops midway."""
+    for _ in range(_RETRIES):
+        try:
+            return await read(View(link, await link.ready()))
+        except Refusal as refusal:
+            if refusal.code != "INTERRUPTED":
+                raise
+        # One turn of the device lets the observers report what happened.
+        await link.ready()
+        await link.read([])
+    return await read(View(link, await link.ready()))

@@ -1,0 +1,320 @@
+"""What a planner writes on. It turns intentions into guards, steps and ways back.
+
+The standard checks follow from the kind of step. A set depends on the value that it replaces, is
+read back, and can be reverted. A call must say how it is reverted, or why it cannot be.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sidestage.errors import Refusal
+from sidestage.live.view import Node, View
+from sidestage.music.notes import Note, to_columns
+from sidestage.operations.records import Intent, Undo
+from sidestage.operations.template import Step
+
+MAX_STEPS = 4096
+NOTHING_TO_UNDO = Undo(kind="", data={})
+
+Guard = dict[str, Any]
+_TESTS = {"is_": "is", "one_of": "oneOf", "above": "above", "lacks": "lacks", "notes": "notes"}
+
+
+class Name(NamedTuple):
+    """A part of the performer's line that the device may shorten."""
+
+    name: str
+
+
+class IndexOf(NamedTuple):
+    """An argument that the device turns into the object's position at the last moment."""
+
+    node: Node
+    among: str
+    plus: int = 0
+
+
+class Notes(NamedTuple):
+    """Notes that are sent once, however many steps use them."""
+
+    table: int
+
+
+class Draft:
+    def __init__(self, view: View, expected_version: int | None) -> None:
+        self.view = view
+        self.expected_version = expected_version
+        self.line: list[str | Name] = []
+        """What the performer reads. The device puts what would be destroyed in front."""
+        self.observed: dict[str, Any] = {}
+        """A template of the result. See `template`."""
+        self.evidence = ["verified"]
+        self.warnings: list[str] = []
+        self.subjects: list[str] = []
+        """IDs at which to look if the outcome is lost. What is written to is added by itself."""
+        self.options: dict[str, Any] = {}
+        """Further fields of the batch: `press` to ask for one in any mode, `ends`, `standing`."""
+        self._guards: list[Guard] = []
+        self._steps: list[dict[str, Any]] = []
+        self._tables: list[dict[str, list[Any]]] = []
+        self._undo: list[Undo] = []
+        self._permanent: dict[int, str] = {}
+        self._rounds: list[Intent] = []
+        self._waiting: list[Guard] = []
+        self._held: list[Guard] = []
+        self._written: set[tuple[int, str]] = set()
+
+    # What the plan depends on
+
+    def rely(self, node: Node, *members: str) -> None:
+        """Refuse if these loaded values changed after the agent's read, or do before the write."""
+        for member in members:
+            if node.id < 0 or self.view.mirror.is_automated(node.id, member):
+                continue
+            self._require_seen(node, member)
+            self.guard(node, member, "STALE", _changed(node, member), is_=node[member])
+
+    def require(self, node: Node, member: str, code: str, say: str, **test: Any) -> None:
+        """Refuse unless the test (`is_`, `one_of` or `above`) holds, now and at the write."""
+        value = node[member]
+        if "above" in test:
+            holds = value is not None and value > test["above"]
+        else:
+            options = test["one_of"] if "one_of" in test else [test["is_"]]
+            holds = any(node.member(member).same(option, value) for option in options)
+        if not holds:
+            raise Refusal(code, say)
+        if "is_" in test:
+            self._require_seen(node, member)
+        self.guard(node, member, code, say, **test)
+
+    def guard(self, node: Node, member: str, code: str, say: str, **test: Any) -> None:
+        """A test that the device makes before anything runs, and again for the next write."""
+        if node.id > 0 and (node.id, member) not in self._written:
+            guard = _test(node, member, code, say, test) | {"first": -1, "last": -1}
+            self._guards.append(guard)
+            self._waiting.append(guard)
+
+    def hold(self, node: Node, member: str, code: str, say: str, **test: Any) -> Guard:
+        """A guard for every write until `release`, which also fails on a passing change."""
+        guard = _test(node, member, code, say, test)
+        guard |= {"first": len(self._steps), "last": len(self._steps), "held": True}
+        self._guards.append(guard)
+        self._held.append(guard)
+        return guard
+
+    def release(self, guard: Guard) -> None:
+        self._held.remove(guard)
+
+    def require_same_objects(self) -> None:
+        """Refuse if an ID or name that the agent gave has come to mean another object."""
+        for node, member, index in self.view.positions:
+            if self.expected_version is None and index is not None:
+                raise Refusal(
+                    "INVALID_ARGUMENT",
+                    "IDs shift when something is inserted, so expectedStateVersion must come with "
+                    "them. Pass the stateVersion of the read that gave you the IDs.",
+                )
+            self._require_seen(node, member, index)
+
+    # Steps
+
+    def set(self, node: Node, member: str, value: Any, *, restoring: str | None = None) -> Step:
+        """`restoring` is the loaded member that holds the old value, if it is not `member`."""
+        kept = restoring or member
+        was = node.get(kept)
+        if node.id > 0 and node.member(kept).read != "volatile":
+            self.rely(node, kept)
+        step = self._write(node, {"op": "set", "on": _ref(node), "member": member, "value": value})
+        now = self.get(node, kept) if restoring else step
+        if node.id > 0:
+            data = {"on": node.id, "member": kept, "was": was, "now": now.result}
+            self.on_revert(step, Undo(kind="restore_value", data=data))
+        self.assume(node, member, value)
+        self.touch(node, kept)
+        return step
+
+    def call(self, node: Node, name: str, *args: Any, undo: Undo | str) -> Step:
+        """`undo` is the way back, or a sentence that says what cannot be restored."""
+        arguments = [_argument(arg) for arg in args]
+        step = self._write(node, {"op": "call", "on": _ref(node), "name": name, "args": arguments})
+        self.on_revert(step, undo)
+        return step
+
+    def make(
+        self,
+        node: Node,
+        name: str,
+        *args: Any,
+        kind: str,
+        appears: tuple[Node, str],
+        within: float = 5,
+    ) -> Node:
+        """Call a function that makes an object, and wait for it to appear in a member of its
+        owner. Revert removes it."""
+        owner, member = appears
+        step = self.call(node, name, *args, undo=NOTHING_TO_UNDO)
+        self._steps[-1]["makes"] = {"on": _ref(owner), "member": member, "withinMs": within * 1000}
+        self._note_subject(owner)
+        self.touch(owner, member)
+        if owner.id > 0:
+            data = {"made": step.result, "step": step.index}
+            self.on_revert(step, Undo(kind="remove_made", data=data))
+        return self._yielded(step, kind, owner)
+
+    def get(self, node: Node, member: str) -> Step:
+        """Read a value at this point of the run, for the result and the mirror."""
+        return self._add({"op": "get", "on": _ref(node), "member": member})
+
+    def pick(self, node: Node, member: str, index: int = 0, *, kind: str) -> Node:
+        """A child of an object that an earlier step makes."""
+        step = self._add({"op": "get", "on": _ref(node), "member": member, "index": index})
+        return self._yielded(step, kind, node)
+
+    def expect(self, node: Node, member: str, say: str, *, within: float = 0, **test: Any) -> Step:
+        """Go on only once the test holds. `say` is the failure, in words."""
+        check = _test(node, member, "NOT_APPLIED", say, test)
+        return self._add({"op": "check", "withinMs": within * 1000, **check})
+
+    def ask(self, about: str, value: Step, *, within: float) -> Step:
+        """Go on only if the sidecar's answer to a registered question has no objection."""
+        return self._add(
+            {"op": "ask", "about": about, "step": value.index, "withinMs": within * 1000}
+        )
+
+    def notes(self, notes: Sequence[Note]) -> Notes:
+        self._tables.append(to_columns(notes))
+        return Notes(len(self._tables) - 1)
+
+    def expect_notes(self, clip: Node, notes: Notes) -> Step:
+        self.touch(clip, "notes_digest")
+        return self.expect(clip, "notes", "The notes differ from the plan", notes=notes.table)
+
+    def assume(self, node: Node, member: str, value: Any) -> None:
+        """Let the rest of the plan see a value as the steps so far will have left it."""
+        self.view.values[node.id][member] = value
+        self.touch(node, member)
+
+    def touch(self, node: Node, member: str) -> None:
+        """The steps so far change this value, so later steps cannot be guarded by it."""
+        self._written.add((node.id, member))
+
+    def on_revert(self, step: Step, undo: Undo | str) -> None:
+        if isinstance(undo, str):
+            self._permanent[step.index] = undo
+        elif undo is not NOTHING_TO_UNDO:
+            self._undo.append(undo.model_copy(update={"step": step.index}))
+
+    def stand(
+        self, count: int, each_press: "Draft", rounds: Sequence[tuple["Draft", Intent]]
+    ) -> None:
+        """Make this a standing plan. A press of Keep tests the guards of `each_press`, then runs
+        the first unused round that Live allows."""
+        programs = [draft.program() for draft, _ in rounds]
+        self.options["standing"] = {
+            "count": count,
+            "guards": each_press._guards,
+            "rounds": programs,
+        }
+        self._rounds = [intent for _, intent in rounds]
+
+    # The finished plan
+
+    @property
+    def writes(self) -> bool:
+        return any(step["op"] in ("set", "call") for step in self._steps)
+
+    def program(self) -> dict[str, Any]:
+        line = [part if isinstance(part, str) else part._asdict() for part in self.line]
+        program = {"guards": self._guards, "steps": self._steps, "tables": self._tables}
+        return {"line": line, **program, **self.options}
+
+    def intent(self, tool: str, details: dict[str, Any]) -> Intent:
+        line = "".join(part if isinstance(part, str) else part.name for part in self.line)
+        plan = {"method": tool, "summary": line, **details}
+        if self.expected_version is not None:
+            plan["expectedStateVersion"] = self.expected_version
+        if self.warnings:
+            plan["warnings"] = list(dict.fromkeys(self.warnings))
+        if self._permanent:
+            plan["cannotRevert"] = list(dict.fromkeys(self._permanent.values()))
+        return Intent(
+            tool=tool,
+            line=line,
+            plan=plan,
+            observed=self.observed,
+            evidence=self.evidence,
+            undo=self._undo,
+            permanent=self._permanent,
+            subjects=self.subjects,
+            take_count=self.options.get("standing", {}).get("count", 0),
+            rounds=self._rounds,
+        )
+
+    def _write(self, node: Node, step: dict[str, Any]) -> Step:
+        added = self._add(step)
+        for guard in self._waiting:
+            guard["first"] = added.index
+        for guard in self._waiting + self._held:
+            guard["last"] = added.index
+        self._waiting = []
+        self._note_subject(node)
+        return added
+
+    def _add(self, step: dict[str, Any]) -> Step:
+        if max(len(self._steps), len(self._guards)) >= MAX_STEPS:
+            raise Refusal(
+                "PLAN_TOO_LARGE", f"A plan holds at most {MAX_STEPS} steps. Split the changes."
+            )
+        self._steps.append(step)
+        return Step(len(self._steps) - 1)
+
+    def _yielded(self, step: Step, kind: str, parent: Node) -> Node:
+        self.view.values[~step.index] = {"class": kind}
+        return Node(self.view, ~step.index, parent=parent)
+
+    def _note_subject(self, node: Node) -> None:
+        if node.address and node.address not in self.subjects:
+            self.subjects.append(node.address)
+
+    def _require_seen(self, node: Node, member: str, index: int | None = None) -> None:
+        if self.expected_version is None or node.id < 0:
+            return
+        mirror = self.view.mirror
+        if mirror.changed_at(node.id, member, index) > self.expected_version:
+            raise Refusal("STALE", _changed(node, member), stateVersion=mirror.version)
+
+
+def step_of(node: Node) -> Step:
+    """The step that makes or picks this object."""
+    return Step(~node.id)
+
+
+def _changed(node: Node, member: str) -> str:
+    while not node.address and node.parent is not None:
+        node = node.parent
+    what = "notes" if member == "notes_digest" else member.replace("_", " ")
+    return (
+        f"The {what} of {node.address or 'the Set'} changed after your read. "
+        "Read it again, then plan with the new stateVersion."
+    )
+
+
+def _ref(node: Node) -> Any:
+    return node.id if node.id > 0 else {"step": ~node.id}
+
+
+def _argument(arg: Any) -> Any:
+    if isinstance(arg, Node):
+        return {"id": _ref(arg)}
+    if isinstance(arg, IndexOf):
+        return {"indexOf": _ref(arg.node), "among": arg.among, "plus": arg.plus}
+    return {"notes": arg.table} if isinstance(arg, Notes) else arg
+
+
+def _test(node: Node, member: str, code: str, say: str, test: dict[str, Any]) -> dict[str, Any]:
+    wire = {
+        _TESTS[name]: _ref(value) if isinstance(value, Node) else value
+        for name, value in test.items()
+    }
+    return {"on": _ref(node), "member": member, "code": code, "say": say, **wire}

@@ -1,0 +1,119 @@
+"""The journal: each operation's intent, what it replaced and its outcome, in SQLite."""
+
+import sqlite3
+from pathlib import Path
+
+from sidestage.errors import Refusal
+from sidestage.operations.records import Operation
+
+FORMAT = 1
+MAX_OPERATIONS = 10_000
+MAX_BYTES = 64 * 2**20
+_VERSIONS_PER_BLOCK = 1000
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS operations (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    token_hash TEXT UNIQUE,
+    open INTEGER NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS state_versions (one INTEGER PRIMARY KEY, reserved INTEGER NOT NULL);
+INSERT OR IGNORE INTO state_versions VALUES (1, 0);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        self._db = sqlite3.connect(path, isolation_level=None)
+        self._version = self._reserved = 0
+        try:
+            found = self._number("PRAGMA user_version")
+            if found <= FORMAT:
+                # A commit survives the death of this process. A power cut ends Live's epoch too.
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.execute("PRAGMA synchronous = NORMAL")
+                self._db.execute(f"PRAGMA journal_size_limit = {4 * 2**20}")
+            if found == 0:
+                self._db.executescript(_SCHEMA)
+        except sqlite3.DatabaseError as error:
+            self._db.close()
+            raise Refusal(
+                "JOURNAL_UNREADABLE",
+                f"The journal {path} cannot be opened: {error}. Move it aside to start a new one.",
+            ) from error
+        if found > FORMAT:
+            self._db.close()
+            raise Refusal(
+                "JOURNAL_TOO_NEW",
+                f"The journal {path} has format {found}, and this Sidestage reads up to "
+                f"{FORMAT}. Upgrade Sidestage.",
+            )
+
+    def close(self) -> None:
+        self._db.close()
+
+    def next_state_version(self) -> int:
+        """A number that no sidecar of this home has given before."""
+        if self._version == self._reserved:
+            self._version = self._number("SELECT reserved FROM state_versions")
+            self._reserved = self._version + _VERSIONS_PER_BLOCK
+            self._db.execute("UPDATE state_versions SET reserved = ?", (self._reserved,))
+        self._version += 1
+        return self._version
+
+    def add(self, operation: Operation, token_hash: str | None = None) -> None:
+        self._db.execute(
+            "INSERT INTO operations (id, token_hash, open, record) VALUES (?, ?, ?, ?)",
+            (operation.id, token_hash, operation.open, operation.model_dump_json()),
+        )
+        self._prune()
+
+    def update(self, operation: Operation) -> None:
+        self._db.execute(
+            "UPDATE operations SET open = ?, record = ? WHERE id = ?",
+            (operation.open, operation.model_dump_json(), operation.id),
+        )
+
+    def get(self, operation_id: str) -> Operation | None:
+        return next(iter(self._select("WHERE id = ?", operation_id)), None)
+
+    def spent_on(self, token_hash: str) -> Operation | None:
+        return next(iter(self._select("WHERE token_hash = ?", token_hash)), None)
+
+    def still_open(self) -> list[Operation]:
+        return self._select("WHERE open")
+
+    def recent(self, limit: int, offset: int = 0) -> list[Operation]:
+        """Newest first."""
+        return self._select("ORDER BY number DESC LIMIT ? OFFSET ?", limit, offset)
+
+    def count(self) -> int:
+        return self._number("SELECT count(*) FROM operations")
+
+    def _select(self, clause: str, *values: object) -> list[Operation]:
+        rows = self._db.execute(f"SELECT record FROM operations {clause}", values)
+        return [Operation.model_validate_json(record) for (record,) in rows]
+
+    def _number(self, query: str) -> int:
+        return int(self._db.execute(query).fetchone()[0])
+
+    def _prune(self) -> None:
+        """The oldest finished operations go first."""
+        newest = self._number("SELECT max(number) FROM operations")
+        drop = "DELETE FROM operations WHERE NOT open AND number"
+        self._db.execute(f"{drop} <= ?", (newest - MAX_OPERATIONS,))
+        oldest = "SELECT min(number) FROM operations WHERE NOT open"
+        while self._bytes_in_use() > MAX_BYTES:
+            if not self._db.execute(f"{drop} = ({oldest})").rowcount:
+                return
+
+    def _bytes_in_use(self) -> int:
+        pages = self._number("PRAGMA page_count") - self._number("PRAGMA freelist_count")
+        return pages * self._number("PRAGMA page_size")

@@ -1,0 +1,215 @@
+"""Plan, run, wait and report: the same for every tool that writes."""
+
+import asyncio
+import logging
+import secrets
+import sqlite3
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+from sidestage.clock import Clock
+from sidestage.errors import Refusal
+from sidestage.live.link import RECONNECT_SECONDS, Link
+from sidestage.live.view import View, with_view
+from sidestage.operations import results
+from sidestage.operations.draft import Draft
+from sidestage.operations.ledger import Ledger
+from sidestage.operations.records import Operation
+from sidestage.operations.template import describe, fill
+from sidestage.operations.tickets import Ticket, Tickets, sha256
+
+log = logging.getLogger(__name__)
+
+WAIT_SECONDS = 45
+"""Some clients give up on a call after 60 s."""
+START_SECONDS = 5
+_PROGRESS_SECONDS = 2.0
+
+Planner = Callable[[Draft], Awaitable[dict[str, Any]]]
+Progress = Callable[[float, float, str], Awaitable[None]]
+Inspect = Callable[[View, list[str]], Awaitable[Any]]
+
+
+class Claim(NamedTuple):
+    """What a caller says that a token is for."""
+
+    arguments_hash: str
+    plan_hash: str | None
+
+
+class Pipeline:
+    def __init__(self, ledger: Ledger, link: Link, clock: Clock, inspect: Inspect) -> None:
+        self.ledger = ledger
+        self._link = link
+        self._clock = clock
+        self._inspect = inspect
+        self._tickets = Tickets()
+
+    async def plan(
+        self, tool: str, planner: Planner, expected: int | None, arguments_hash: str = ""
+    ) -> dict[str, Any]:
+        return await with_view(
+            self._link, lambda view: self._plan(view, tool, planner, expected, arguments_hash)
+        )
+
+    async def _plan(
+        self, view: View, tool: str, planner: Planner, expected: int | None, arguments_hash: str
+    ) -> dict[str, Any]:
+        mirror = view.mirror
+        if expected is not None and not mirror.floor <= expected <= mirror.version:
+            why = (
+                "has not been given out"
+                if expected > mirror.version
+                else "is from before the device or the sidecar restarted"
+            )
+            raise Refusal(
+                "STALE",
+                f"stateVersion {expected} {why}. Read what you need again, and pass that "
+                "reply's stateVersion.",
+                stateVersion=mirror.version,
+            )
+        draft = Draft(view, expected)
+        try:
+            details = await planner(draft)
+        finally:
+            # If an ID has shifted, any other complaint is about the wrong object.
+            draft.require_same_objects()
+        if view.device.mode == "locked":
+            draft.warnings.append("The device is Locked, and will refuse this until that changes.")
+        intent = draft.intent(tool, details)
+        token, ticket = self._tickets.issue(
+            intent, draft.program(), view.device.epoch, arguments_hash, self._clock.now()
+        )
+        confirmation = {
+            "token": token,
+            "planHash": ticket.plan_hash,
+            "expiresAt": round(ticket.expires_at * 1000),
+        }
+        return {"dryRun": True, "plan": intent.plan, "confirmation": confirmation}
+
+    async def run(
+        self, token: str, progress: Progress | None, claim: Claim | None = None
+    ) -> dict[str, Any]:
+        """A token that is already spent gives its operation's outcome, and runs nothing."""
+        token_hash = sha256(token)
+        if self._link.active is None and self.ledger.journal.spent_on(token_hash) is None:
+            await self._link.ready()
+        # Nothing is awaited from here until the token is spent, so two callers cannot both run it.
+        if spent := self.ledger.journal.spent_on(token_hash):
+            _require_match(claim, spent)
+            return await self.follow(spent.id, WAIT_SECONDS, progress)
+        ticket = self._tickets.find(token, self._clock.now())
+        _require_match(claim, ticket)
+        operation = self._send(ticket, token_hash)
+        self._tickets.spend(token)
+        try:
+            return await self.follow(operation.id, WAIT_SECONDS, progress)
+        except asyncio.CancelledError:
+            self.withdraw(operation, even_if_running=False)
+            raise
+
+    def withdraw(self, operation: Operation, *, even_if_running: bool) -> None:
+        if device := self._link.device_of(operation.epoch):
+            device.send({"t": "cancel", "id": operation.id, "evenIfRunning": even_if_running})
+
+    async def follow(
+        self,
+        operation_id: str,
+        seconds: float,
+        progress: Progress | None = None,
+        until: Callable[[Operation], bool] = lambda operation: operation.armed,
+    ) -> dict[str, Any]:
+        """The result, once the operation has ended, `until` holds or the time is up."""
+        began = linked_at = self._clock.now()
+        while True:
+            changed, operation = self.ledger.changed, self.ledger.get(operation_id)
+            now = self._clock.now()
+            linked = self._link.device_of(operation.epoch) is not None
+            # With the link down, what we last heard may be out of date, so wait for its return.
+            left = began + seconds - now if linked else linked_at + RECONNECT_SECONDS - now
+            if not operation.open or left <= 0 or (linked and until(operation)):
+                return await self._result(operation, linked)
+            if progress and (operation.status == "pending_user_action" or now - began > 1):
+                waits_for = (
+                    "Confirm on the device" if operation.status == "pending_user_action" else "Live"
+                )
+                await progress(now - began, max(seconds, now - began), f"Waiting for {waits_for}")
+            await self._clock.wait(changed, min(left, _PROGRESS_SECONDS))
+            if linked:
+                linked_at = self._clock.now()
+
+    def _send(self, ticket: Ticket, token_hash: str) -> Operation:
+        device = self._link.active
+        if device is None or device.epoch != ticket.epoch:
+            raise Refusal(
+                "STALE", "The device has reloaded since the plan. Read the Set and plan again."
+            )
+        now = self._clock.now()
+        operation = Operation(
+            id=f"op-{secrets.token_hex(6)}",
+            epoch=ticket.epoch,
+            created_at=now,
+            intent=ticket.intent,
+            arguments_hash=ticket.arguments_hash,
+            plan_hash=ticket.plan_hash,
+        )
+        try:
+            self.ledger.begin(operation, token_hash)
+        except sqlite3.Error as error:
+            raise Refusal(
+                "JOURNAL_FAILED",
+                f"Nothing runs unrecorded, and the journal cannot be written: {error}. "
+                "Free some disk space, then try again.",
+            ) from error
+        batch = {"id": operation.id, "startBy": (now + START_SECONDS) * 1000, **ticket.program}
+        device.send({"t": "run", "batch": batch})
+        return operation
+
+    async def _result(self, operation: Operation, linked: bool) -> dict[str, Any]:
+        observed = operation.observed
+        if observed is None:
+            observed = await self._observe(operation)
+        return results.result(operation, observed, linked=linked)
+
+    async def _observe(self, operation: Operation) -> dict[str, Any]:
+        """The verdict is the device's. This only adds detail, so its failure changes no status."""
+        report, intent, device = operation.report, operation.intent, self._link.active
+        if operation.status == "not_executed" or operation.status.startswith("pending"):
+            return {}
+        view = View(self._link, device) if device else None
+        if report is None or operation.status == "outcome_unknown":
+            found = await self._inspect(view, intent.subjects) if view else None
+            return {"stateVersion": self._link.mirror.version, "nowInSet": found}
+        filled = fill(intent.observed, report)
+        if intent.rounds:
+            filled |= results.standing(operation)
+        if report.state == "failed":
+            filled |= {"error": report.message, "verificationError": report.message}
+        try:
+            if view is None or view.device.epoch != operation.epoch:
+                raise Refusal("NOT_CONNECTED", "The device that ran it is gone.")
+            observed = {"stateVersion": 0, **await describe(filled, view)}
+        except Exception as failure:
+            if not isinstance(failure, Refusal):
+                log.exception("Could not describe the result of %s", operation.id)
+            partial = await describe(filled, None) | {"observationError": str(failure)}
+            return {"stateVersion": self._link.mirror.version, **partial}
+        observed["stateVersion"] = view.version
+        if report.final:
+            self.ledger.journal.update(operation.model_copy(update={"observed": observed}))
+        return observed
+
+
+def _require_match(claim: Claim | None, planned: Ticket | Operation) -> None:
+    if claim is None:
+        return
+    if claim.arguments_hash != planned.arguments_hash:
+        raise Refusal(
+            "PLAN_MISMATCH",
+            "That token belongs to a plan with other arguments. Repeat the plan's arguments "
+            "exactly, or call apply_plan with the token alone.",
+        )
+    if claim.plan_hash not in (None, planned.plan_hash):
+        raise Refusal(
+            "PLAN_MISMATCH", "planHash is not that of the token's plan. Copy it, or leave it out."
+        )

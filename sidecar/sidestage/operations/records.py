@@ -1,0 +1,123 @@
+"""An operation as the journal keeps it, and the status that follows from it. No I/O."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from sidestage.live.messages import Report
+
+Status = Literal[
+    "applied",
+    "pending_user_action",
+    "pending_postconditions",
+    "postconditions_failed",
+    "outcome_unknown",
+    "not_executed",
+]
+
+_STATUS: dict[str, Status] = {
+    "queued": "pending_postconditions",
+    "shown": "pending_user_action",
+    "running": "pending_postconditions",
+    "armed": "applied",
+    "done": "applied",
+    "failed": "postconditions_failed",
+    "refused": "not_executed",
+}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Undo(Record):
+    """How to take back one write step. `kind` names a function registered in `inverses`."""
+
+    kind: str
+    data: dict[str, Any]
+    step: int = -1
+
+
+class Intent(Record):
+    """All of a plan that must outlive the sidecar. The steps do not: they are never sent twice."""
+
+    tool: str
+    line: str
+    plan: dict[str, Any]
+    observed: dict[str, Any]
+    """A template of the result."""
+    evidence: list[str]
+    undo: list[Undo]
+    permanent: dict[int, str]
+    """By step, what revert cannot restore."""
+    subjects: list[str]
+    """IDs at which to look if the device's memory is lost."""
+    take_count: int = 0
+    rounds: list["Intent"] = []
+
+
+class Operation(Record):
+    id: str
+    epoch: str
+    created_at: float
+    intent: Intent
+    arguments_hash: str = ""
+    plan_hash: str = ""
+    report: Report | None = None
+    """The last word from the device."""
+    lost: bool = False
+    """Its device has reloaded, so no further report is expected."""
+    observed: dict[str, Any] | None = None
+    ended_at: float | None = None
+
+    @property
+    def open(self) -> bool:
+        return not self.lost and not (self.report and self.report.final)
+
+    @property
+    def armed(self) -> bool:
+        return self.report is not None and self.report.state == "armed"
+
+    @property
+    def status(self) -> Status:
+        status = _STATUS[self.report.state] if self.report else "pending_postconditions"
+        return "outcome_unknown" if self.lost and status.startswith("pending") else status
+
+    def hear(self, report: Report, now: float) -> "Operation":
+        """A final report is never replaced. One that comes after all ends the doubt."""
+        if self.report and self.report.final:
+            return self
+        ended_at = now if report.final else None
+        return self.model_copy(update={"report": report, "lost": False, "ended_at": ended_at})
+
+    def takes(self) -> list["Operation"]:
+        """Each press of Keep is an operation of its own."""
+        return [
+            Operation(
+                id=take.report.id,
+                epoch=self.epoch,
+                created_at=take.at / 1000,
+                ended_at=take.at / 1000,
+                intent=self.intent.rounds[take.round],
+                report=take.report,
+            )
+            for take in (self.report.takes if self.report else [])
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        summary = {
+            "operationId": self.id,
+            "time": timestamp(self.created_at),
+            "tool": self.intent.tool,
+            "summary": self.intent.line,
+            "status": self.status,
+        }
+        if self.report and self.report.code:
+            summary |= {"code": self.report.code, "message": self.report.message or ""}
+        return summary
+
+
+def timestamp(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,46 @@
+"""Deleting a clip, track, scene or device, for the tools that delete and for revert."""
+
+from sidestage.errors import Refusal
+from sidestage.live.view import Node, shape
+from sidestage.operations.draft import Draft, IndexOf
+from sidestage.operations.records import Undo
+
+_PATIENCE = 0.5
+
+
+async def remove(draft: Draft, node: Node, undo: Undo | str) -> None:
+    """The device refuses to delete itself or what holds it, and shows the deletion first."""
+    song = draft.view.song
+    if node.kind in ("Track", "Scene"):
+        await song.load(shape("tracks", "return_tracks", "scenes"))
+        member = next((name for name in _DELETERS if node.id in song[name]), None)
+        if member is None:
+            raise Refusal("NOT_DELETABLE", "The Main track cannot be deleted.")
+        draft.call(song, _DELETERS[member], IndexOf(node, member), undo=undo)
+        _expect_gone(draft, song, member, node)
+        return
+    await node.load(shape("is_arrangement_clip", canonical_parent=shape()))
+    holder = node.parent if node.id < 0 and node.parent else node.only("canonical_parent")
+    if node.kind != "Clip":
+        draft.call(holder, "delete_device", IndexOf(node, "devices"), undo=undo)
+        _expect_gone(draft, holder, "devices", node)
+    elif holder.kind == "ClipSlot":
+        draft.guard(holder, "clip", "STALE", "The clip has left its slot.", is_=node.id)
+        draft.call(holder, "delete_clip", undo=undo)
+        draft.expect(holder, "clip", "The slot still holds a clip.", within=_PATIENCE, is_=0)
+        draft.assume(holder, "clip", 0)
+    else:
+        draft.call(holder, "delete_clip", node, undo=undo)
+        _expect_gone(draft, holder, "arrangement_clips", node)
+
+
+_DELETERS = {
+    "tracks": "delete_track",
+    "return_tracks": "delete_return_track",
+    "scenes": "delete_scene",
+}
+
+
+def _expect_gone(draft: Draft, holder: Node, member: str, node: Node) -> None:
+    draft.expect(holder, member, "Live did not delete it.", within=_PATIENCE, lacks=node)
+    draft.touch(holder, member)

@@ -1,0 +1,116 @@
+"""An operation as the agent is told of it, in the shape that every write tool publishes."""
+
+from typing import Any
+
+from sidestage.operations.records import Operation, Status, timestamp
+
+_KEEP_WAITING = "Call get_operation with waitSeconds to learn the outcome. Do not plan it again."
+_WORDS: dict[Status, tuple[str, str]] = {
+    "applied": ("execution_receipt", "Read back from Live, and as planned."),
+    "pending_user_action": (
+        "user_action_required",
+        f"On display. The performer must press Confirm on the device. {_KEEP_WAITING}",
+    ),
+    "pending_postconditions": ("operation_in_progress", f"Waiting for Live. {_KEEP_WAITING}"),
+    "postconditions_failed": (
+        "operation_not_completed",
+        "Later steps did not run. revert_operation can clear away what was made.",
+    ),
+    "outcome_unknown": (
+        "inspection_required",
+        "The device reloaded before it reported, so the request is void and will never run now. "
+        "It may have run before that: observed.nowInSet shows what is there.",
+    ),
+}
+_SILENT = (
+    "missing_receipt",
+    "Live has not answered; a dialog may be open. A request that Live takes up more than 5 s "
+    f"after it was sent does not run. {_KEEP_WAITING}",
+)
+_LINK_DOWN = (
+    "link_down",
+    "The link to the device dropped, so it may or may not have run. The device remembers: call "
+    "get_operation when it is back. Do not plan it again.",
+)
+
+
+def error(code: str, message: str, outcome: str = "not_executed", **details: Any) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, "outcome": outcome, **details}}
+
+
+def result(operation: Operation, observed: dict[str, Any], *, linked: bool) -> dict[str, Any]:
+    report, status = operation.report, operation.status
+    if report is not None and status == "not_executed":
+        refused = error(report.code or "REFUSED", report.message or "")
+        return refused | {"operationId": operation.id}
+    reason, message = _WORDS[status]
+    if status.startswith("pending") and not linked:
+        status, (reason, message) = "outcome_unknown", _LINK_DOWN
+    elif status.startswith("pending") and report is None:
+        reason, message = _SILENT
+    outcome: dict[str, Any] = {
+        "schemaVersion": 1,
+        "status": status,
+        "reason": reason,
+        "evidence": operation.intent.evidence if status == "applied" else [],
+        "message": message,
+    }
+    if report is not None and status == "postconditions_failed":
+        outcome |= {"code": report.code, "message": f"{report.message} {message}"}
+        outcome["actual"] = report.actual
+    if report is not None and status == "pending_user_action":
+        outcome |= {"display": report.line, "expiresAt": report.shown_until}
+    return {
+        "dryRun": False,
+        "operationId": operation.id,
+        "operationOutcome": outcome,
+        "observed": observed,
+        "requested": operation.intent.plan,
+        "timestamp": timestamp(operation.ended_at or operation.created_at),
+    }
+
+
+def standing(operation: Operation) -> dict[str, Any]:
+    """How far a standing plan has come."""
+    progress: dict[str, Any] = {
+        "keepArmed": operation.armed and not operation.lost,
+        "takesPlanned": operation.intent.take_count,
+        "takes": [take.summary() for take in operation.takes()],
+    }
+    if operation.lost:
+        progress["ended"] = "The device reloaded. Takes kept with no sidecar are not listed."
+    elif operation.report and operation.report.message:
+        progress["ended"] = operation.report.message
+    return progress
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+_TEXT = {"type": "string"}
+_PLANNED = _object(
+    dryRun={"const": True},
+    plan={"type": "object"},
+    confirmation=_object(
+        token=_TEXT | {"minLength": 1},
+        planHash=_TEXT | {"pattern": "^[a-f0-9]{64}$"},
+        expiresAt={"type": "number"},
+    ),
+)
+_RAN = _object(
+    dryRun={"const": False},
+    operationOutcome=_object(
+        schemaVersion={"const": 1},
+        status={"enum": list(_WORDS)},
+        reason=_TEXT,
+        evidence={"type": "array", "items": _TEXT},
+    ),
+)
+OUTPUT_SCHEMA = {
+    "type": "object",
+    "anyOf": [
+        _object(dryRun={"type": "boolean"}) | {"oneOf": [_PLANNED, _RAN]},
+        _object(error=_object(message=_TEXT, outcome={"enum": ["unknown", "not_executed"]})),
+    ],
+}

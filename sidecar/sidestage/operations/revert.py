@@ -1,0 +1,114 @@
+"""Planning the inverse of one operation. Live's own undo merges unrelated edits, so we never
+call it."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from sidestage.errors import Refusal
+from sidestage.live.messages import Report
+from sidestage.live.view import Node, shape
+from sidestage.operations.draft import Draft, Name
+from sidestage.operations.records import Operation, Undo
+from sidestage.operations.removal import remove
+from sidestage.operations.template import fill, locate
+
+Inverse = Callable[[Draft, Report, dict[str, Any]], Awaitable[str | None]]
+"""Adds the steps that take back one write, and says in a few words what they do."""
+
+_INVERSES: dict[str, Inverse] = {}
+_MAX_SHOWN = 50
+
+
+def inverse(plan: Inverse) -> Callable[..., Undo]:
+    """Register an inverse. Calling the result with its data gives a step's `undo`."""
+    _INVERSES[plan.__name__] = plan
+    return lambda **data: Undo(kind=plan.__name__, data=data)
+
+
+async def plan_revert(draft: Draft, operation: Operation) -> dict[str, Any]:
+    report, intent = operation.report, operation.intent
+    if operation.status == "not_executed":
+        raise Refusal("NOTHING_TO_REVERT", f"{operation.id} never ran, so it changed nothing.")
+    if operation.epoch != draft.view.device.epoch:
+        raise Refusal(
+            "DEVICE_RELOADED",
+            "The device has reloaded since that operation, so its objects can no longer be told "
+            "from others. `replaced` shows what it changed; restore that with the other tools.",
+            replaced=_replaced(operation),
+        )
+    if report is None or not report.final:
+        raise Refusal(
+            "STILL_OPEN", f"{operation.id} has not ended. Use get_operation or cancel_operation."
+        )
+    changes = [
+        await _INVERSES[undo.kind](draft, report, fill(undo.data, report))
+        for undo in reversed(intent.undo)
+        if undo.step in report.wrote
+    ]
+    lasting = list(dict.fromkeys(say for n, say in intent.permanent.items() if n in report.wrote))
+    if not draft.writes:
+        why = " ".join(lasting) or "It left nothing in the Set to take back."
+        hint = " Revert each take by its own operationId." if report.takes else ""
+        raise Refusal("NOTHING_TO_REVERT", f"{operation.id} cannot be reverted. {why}{hint}")
+    draft.line = ["REVERT ", Name(intent.line)]
+    draft.observed = {"reverted": operation.id}
+    done = [change for change in changes if change]
+    return {"operationId": operation.id, "changes": done[:_MAX_SHOWN], "notRestored": lasting}
+
+
+async def surviving(draft: Draft, live_id: int) -> Node:
+    """The object of an earlier operation, with its address as it is now."""
+    node = Node(draft.view, live_id)
+    if not await draft.view.exists(node):
+        raise Refusal("GONE", "What the operation changed has been deleted since.")
+    return await locate(node)
+
+
+def edited_since(node: Node, what: str = "") -> Refusal:
+    return Refusal(
+        "EDITED_SINCE",
+        f"{what}{node.address or 'the Set'} has been edited since the operation, and reverting "
+        "would lose that edit. Change it with the other tools if that is wanted.",
+    )
+
+
+async def require_unedited(draft: Draft, node: Node, fingerprint: str | None) -> None:
+    await node.load(shape("fingerprint"))
+    refusal = edited_since(node)
+    if fingerprint is None:
+        raise refusal
+    draft.require(node, "fingerprint", refusal.code, refusal.message, is_=fingerprint)
+
+
+@inverse
+async def restore_value(draft: Draft, report: Report, data: dict[str, Any]) -> str | None:
+    node, member, was = await surviving(draft, data["on"]), data["member"], data["was"]
+    await node.load(shape(member))
+    same = node.member(member).same
+    if was is None or same(was, data["now"]):
+        return None
+    if not same(data["now"], node[member]):
+        raise edited_since(node, f"The {member} of ")
+    draft.set(node, member, was)
+    return f"Set the {member} of {node.address or 'the Set'} back to {was!r}."
+
+
+@inverse
+async def remove_made(draft: Draft, report: Report, data: dict[str, Any]) -> str | None:
+    if data["step"] not in report.prints or not await draft.view.exists(
+        Node(draft.view, data["made"])
+    ):
+        return None
+    node = await surviving(draft, data["made"])
+    await require_unedited(draft, node, report.prints[data["step"]])
+    await remove(draft, node, "What a revert deletes cannot be brought back. Plan it again.")
+    return f"Delete {node.address}."
+
+
+def _replaced(operation: Operation) -> dict[str, Any]:
+    values = [
+        {"member": undo.data["member"], "was": undo.data["was"]}
+        for undo in operation.intent.undo
+        if "was" in undo.data
+    ]
+    return {"plan": operation.intent.plan, "values": values[:_MAX_SHOWN]}

@@ -1,0 +1,76 @@
+"""Working a Looper's buttons."""
+
+from typing import Literal
+
+from sidestage.errors import Refusal
+from sidestage.live.ids import at, track_of
+from sidestage.live.view import Node
+from sidestage.operations.draft import Draft, Name
+from sidestage.operations.template import SPREAD, Step, describer
+from sidestage.tools.arguments import DirectArguments, TrackId
+from sidestage.tools.loopers import (
+    PLAY,
+    STATES,
+    control,
+    find_looper,
+    performance_context,
+    state_of,
+)
+from sidestage.tools.tool import Json, plan_tool
+
+QUANTISED_SECONDS = 120
+"""The longest quantisation is 8 bars, which is 96 s at Live's slowest tempo in 4/4."""
+
+
+class TargetState(DirectArguments):
+    track_id: TrackId
+    device_id: str
+    target_state: Literal["Stop", "Record", "Play", "Overdub"]
+
+
+@plan_tool("Set a Looper's state", runs=True, destructive=True)
+async def set_looper_state(draft: Draft, args: TargetState) -> Json:
+    """Plan pressing a Looper's Stop, Record, Play or Overdub; Live may wait for the next bar.
+    Record erases the loop, so Record and Overdub on a loop need a press in every mode. Run it
+    with apply_plan (or repeat with dryRun:false)."""
+    looper = await find_looper(draft.view, args.track_id, args.device_id)
+    track, before = track_of(looper), state_of(looper)
+    reached = change_state(draft, looper, args.target_state)
+    draft.line = [f"LOOPER {args.target_state.upper()} ", Name(track["name"])]
+    draft.evidence = ["stateParameterMatchesTarget"]
+    draft.observed = {
+        SPREAD: looper_context(looper),
+        "targetState": args.target_state,
+        "stateParameterMatchesTarget": reached.passed,
+    }
+    return {
+        "trackId": track.address,
+        "deviceId": looper.address,
+        "targetState": args.target_state,
+        "before": {"state": before, "loopLength": looper["loop_length"]},
+    }
+
+
+def change_state(draft: Draft, looper: Node, target: str) -> Step:
+    """Through Looper's functions: writing State fails while the transport is stopped."""
+    state, wanted = control(looper, "State"), STATES.index(target)
+    if state_of(looper) == target:
+        raise Refusal("ALREADY_IN_STATE", f"The Looper is already in {target}.")
+    if wanted == PLAY and state_of(looper) == "Stop":
+        empty = "The Looper is empty, so there is nothing to play. Record a loop first."
+        draft.require(looper, "loop_length", "LOOPER_EMPTY", empty, above=0)
+    draft.rely(state, "value")
+    lasting = "Revert does not press a Looper's buttons, and cannot bring back its audio."
+    draft.call(looper, target.lower(), undo=lasting)
+    missed = (
+        f"The Looper did not go to {target}. Live may ignore its buttons while the transport is "
+        "stopped or the audio engine is off."
+    )
+    return draft.expect(state, "value", missed, within=QUANTISED_SECONDS, is_=wanted)
+
+
+@describer
+async def looper_context(looper: Node) -> Json:
+    return await performance_context(
+        looper, await at(looper.view, looper.address.partition(":")[0])
+    )

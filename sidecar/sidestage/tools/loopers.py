@@ -1,0 +1,80 @@
+"""Finding and reading Loopers."""
+
+from sidestage.errors import Refusal
+from sidestage.live.ids import all_tracks, devices_within, find_device, find_track
+from sidestage.live.view import Node, View, shape
+from sidestage.tools.devices import DEVICE, PARAMETER, device_summary, parameter_summary
+from sidestage.tools.tool import Json
+
+STATES = ("Stop", "Record", "Play", "Overdub")
+STOP, RECORD, PLAY, OVERDUB = range(4)
+LOOPER = shape("name", "loop_length", "tempo", parameters=shape("original_name", "value"))
+QUANTIZATIONS = (
+    *("none", "8_bars", "4_bars", "2_bars", "1_bar"),
+    *("1/2", "1/2T", "1/4", "1/4T", "1/8", "1/8T", "1/16", "1/16T", "1/32"),
+)
+_CONTROLS = ("State", "Quantization", "Monitor", "Song Control", "Tempo Control")
+
+
+async def all_loopers(view: View) -> list[Node]:
+    """Every Looper in the Set, on any kind of track and inside racks, not yet loaded."""
+    devices = await devices_within(await all_tracks(view))
+    return [device for device in devices if device.kind == "LooperDevice"]
+
+
+async def find_looper(view: View, track_id: str, device_id: str) -> Node:
+    device = await find_device(await find_track(view, track_id), device_id)
+    await device.load(LOOPER)
+    if device.kind != "LooperDevice":
+        raise Refusal(
+            "NOT_A_LOOPER",
+            f"{device.address} ({device['name']}) is not a Looper. get_loopers lists them all.",
+        )
+    return device
+
+
+def control(looper: Node, name: str) -> Node:
+    """A parameter by its original name, which a user cannot change."""
+    for parameter in looper.children("parameters"):
+        if parameter["original_name"] == name:
+            return Node(looper.view, parameter.id, looper.address, looper)
+    raise Refusal(
+        "UNKNOWN_LOOPER",
+        f"{looper.address} has no {name} parameter, so it differs from the Looper that Sidestage "
+        "knows. Please report this with your Live version.",
+    )
+
+
+def state_of(looper: Node) -> str:
+    return STATES[round(control(looper, "State")["value"])]
+
+
+async def parameters_of(looper: Node) -> list[Json]:
+    await looper.load(shape(parameters=PARAMETER))
+    return [parameter_summary(node) for node in looper.children("parameters", "parameter-")]
+
+
+async def performance_context(looper: Node, track: Node) -> Json:
+    await looper.load(LOOPER | DEVICE)
+    # Returns and Main have no input.
+    ends = ("input", "output") if track.address.startswith("track-") else ("output",)
+    await track.load(shape(*(f"{end}_routing_type" for end in ends)))
+    song = await looper.view.song.load(shape("is_playing", "tempo", "clip_trigger_quantization"))
+    parameters = await parameters_of(looper)
+    quantization = song["clip_trigger_quantization"]
+    return {
+        "trackId": track.address,
+        "deviceId": looper.address,
+        "device": device_summary(looper),
+        "parameters": parameters,
+        "controls": {
+            row["originalName"]: row for row in parameters if row["originalName"] in _CONTROLS
+        },
+        "routing": {end: (track[f"{end}_routing_type"] or {}).get("display_name") for end in ends},
+        "transport": {"isPlaying": song["is_playing"], "tempo": song["tempo"]},
+        "globalLaunchQuantization": {
+            "value": quantization,
+            "name": QUANTIZATIONS[quantization],
+            "choices": list(QUANTIZATIONS),
+        },
+    }

@@ -1,0 +1,178 @@
+"""Planning new MIDI clips, in a Session slot or in the Arrangement."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from sidestage.live.ids import find_slot, find_track
+from sidestage.live.view import Node
+from sidestage.music.notes import MAX_BEATS, Note, read_notes, resolve_overlaps, summarise
+from sidestage.operations.draft import NOTHING_TO_UNDO, Draft, Name, step_of
+from sidestage.operations.template import SPREAD, Step, current_id
+from sidestage.operations.tickets import sha256
+from sidestage.tools.arguments import DirectArguments, NewName, Schema, TrackId
+from sidestage.tools.clips import arrangement_clip, clip_timing, session_clip, span_summary
+from sidestage.tools.destinations import (
+    clips_near,
+    require_clip_track,
+    require_empty_slot,
+    require_free_span,
+    require_not_recording,
+)
+from sidestage.tools.live_state import identity_token, set_fingerprint
+from sidestage.tools.tool import Json, plan_tool
+
+_MAX_LISTED = 20
+_NUMBER, _INTEGER = {"type": "number"}, {"type": "integer"}
+_NOTE = {
+    "type": "object",
+    "properties": {
+        "pitch": _INTEGER,
+        "start": _NUMBER,
+        "duration": _NUMBER,
+        "velocity": _INTEGER,
+        "mute": {"type": "boolean"},
+    },
+    "required": ["pitch", "start", "duration", "velocity"],
+}
+JsonNotes = Annotated[
+    list[Any],
+    Schema({"type": "array", "items": _NOTE}),
+    Field(description="Up to 4096. Beats from the clip's start; pitch 60 is C3; velocity 1-127."),
+]
+Length = Annotated[float, Field(gt=0, le=MAX_BEATS, description="In quarter notes.")]
+
+
+class NewArrangementClip(DirectArguments):
+    track_id: TrackId
+    start_beats: float = Field(ge=0, le=MAX_BEATS, description="Quarter notes from 0.")
+    length_beats: Length
+    name: NewName
+    notes: JsonNotes
+
+
+class NewSessionClip(DirectArguments):
+    track_id: TrackId
+    clip_id: str = Field(description="Empty slot from list_clips, such as track-0:clip-2.")
+    length_beats: Length
+    notes: JsonNotes
+    name: NewName | None = None
+
+
+class Filled(NamedTuple):
+    """A planned clip, and the steps that name it, write its notes and compare them."""
+
+    clip: Node
+    named: Step
+    written: Step
+    compared: Step
+
+
+@plan_tool("Write an Arrangement MIDI clip", runs=True)
+async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -> Json:
+    """Plan a named MIDI clip in free Arrangement time on a MIDI track. It never covers a clip or
+    starts playback. Nothing changes until you pass the plan's token to apply_plan (or repeat this
+    call with dryRun:false). For a Session slot use create_midi_clip."""
+    track = await find_track(draft.view, args.track_id)
+    await require_clip_track(draft, track, "midi")
+    await require_not_recording(draft)
+    start, length = await require_free_span(draft, track, args.start_beats, args.length_beats)
+    notes, summary = fit_notes(draft, read_notes(args.notes, args.length_beats, release_velocity=0))
+    clip, named, written, compared = in_arrangement(draft, track, start, length, args.name, notes)
+    draft.line = ["WRITE ", Name(args.name), " > ", Name(track["name"]), f" beat {start:.7g}"]
+    made = step_of(clip)
+    draft.observed = {
+        "creationRequested": made.wrote,
+        "nativeReturned": made.passed,
+        "nameWriteReturned": named.passed,
+        "notesWriteRequested": written.wrote,
+        "notesWriteReturned": written.passed if notes else False,
+        "verified": compared.passed,
+        "ownerRetained": made.passed,
+        "existingLayoutPreserved": made.passed,
+        "createdClipId": current_id(clip),
+        "observedClip": arrangement_clip(clip),
+        "observedNotes": {"count": compared.result, "matchPlan": compared.passed},
+        "observedTiming": clip_timing(clip),
+        "error": None,
+    }
+    span = {"trackId": track.address, "startBeats": start, "lengthBeats": length}
+    before = {
+        "setFingerprint": await set_fingerprint(draft.view),
+        "stateVersion": draft.view.version,
+        "identityToken": identity_token(draft.view, track.id, *track["arrangement_clips"]),
+        **span,
+        "trackName": track["name"],
+        "endBeats": start + length,
+        "clips": [span_summary(near) for near in await clips_near(track, start)],
+    }
+    return {**span, "name": args.name, "notes": summary, "before": before}
+
+
+@plan_tool("Write a Session MIDI clip", runs=True)
+async def create_midi_clip(draft: Draft, args: NewSessionClip) -> Json:
+    """Plan a looping MIDI clip in an empty Session slot; it is not launched. Run it with
+    apply_plan (or repeat with dryRun:false). For the timeline use create_arrangement_midi_clip."""
+    track = await find_track(draft.view, args.track_id)
+    await require_clip_track(draft, track, "midi")
+    slot = await find_slot(track, args.clip_id)
+    await require_empty_slot(draft, slot)
+    notes, summary = fit_notes(draft, read_notes(args.notes, args.length_beats))
+    clip, _, _, compared = in_slot(draft, slot, args.length_beats, args.name, notes)
+    draft.line = ["WRITE ", Name(args.name or "clip"), *slot_words(track, slot)]
+    draft.observed = {
+        "clip": {SPREAD: session_clip(clip), "noteCount": compared.result},
+        "verified": compared.passed,
+    }
+    where = {"trackId": track.address, "clipId": slot.address}
+    return {**where, "lengthBeats": args.length_beats, "name": args.name, "notes": summary}
+
+
+def slot_number(slot: Node) -> int:
+    """The scene's number as Live shows it, from 1."""
+    return int(slot.address.rpartition("-")[2]) + 1
+
+
+def slot_words(track: Node, slot: Node) -> list[str | Name]:
+    return [" > ", Name(track["name"]), f" {slot_number(slot)}"]
+
+
+def fit_notes(draft: Draft, given: Sequence[Note]) -> tuple[list[Note], Json]:
+    """The notes as Live can hold them, and what the plan says about them."""
+    notes, shortened, dropped = resolve_overlaps(given)
+    summary = summarise(notes) | {"sha256": sha256(to_json(notes))[:16]}
+    for word, indexes in (("shortened", shortened), ("dropped", dropped)):
+        if indexes:
+            summary[word] = {"count": len(indexes), "indexes": indexes[:_MAX_LISTED]}
+    if shortened or dropped:
+        draft.warnings.append(
+            f"Live cannot hold overlapping notes of one pitch: {len(shortened)} shortened, "
+            f"{len(dropped)} dropped."
+        )
+    return notes, summary
+
+
+def in_arrangement(
+    draft: Draft, track: Node, start: float, length: float, name: str | None, notes: list[Note]
+) -> Filled:
+    appears = (track, "arrangement_clips")
+    clip = draft.make(track, "create_midi_clip", start, length, kind="Clip", appears=appears)
+    draft.expect(clip, "start_time", "The clip does not start where planned.", is_=start)
+    draft.expect(clip, "end_time", "The clip does not end where planned.", is_=start + length)
+    return _fill(draft, clip, name, notes)
+
+
+def in_slot(draft: Draft, slot: Node, length: float, name: str | None, notes: list[Note]) -> Filled:
+    clip = draft.make(slot, "create_clip", length, kind="Clip", appears=(slot, "clip"))
+    draft.expect(clip, "length", "The clip does not have the planned length.", is_=length)
+    return _fill(draft, clip, name, notes)
+
+
+def _fill(draft: Draft, clip: Node, name: str | None, notes: list[Note]) -> Filled:
+    named = draft.set(clip, "name", name) if name else step_of(clip)
+    table = draft.notes(notes)
+    # With no notes the device makes no call.
+    written = draft.call(clip, "add_new_notes", table, undo=NOTHING_TO_UNDO)
+    return Filled(clip, named, written, draft.expect_notes(clip, table))

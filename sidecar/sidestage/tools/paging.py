@@ -1,0 +1,29 @@
+"""Keeping a reply under the size at which clients stop showing it to the model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+MAX_REPLY = 50_000
+PAGE_SIZE = 45_000
+
+
+def page(
+    key: str, items: Sequence[Any], offset: int, total: int, size: int = PAGE_SIZE
+) -> dict[str, Any]:
+    """As many of `items`, which start at `offset`, as fit. `nextOffset` is null on the last page."""
+    shown = list(items)
+    while len(shown) > 1 and (length := len(to_json(shown))) > size:
+        del shown[max(1, len(shown) * size // length) :]
+    end = offset + len(shown)
+    return {
+        key: shown,
+        "offset": offset,
+        "total": total,
+        "nextOffset": end if end < total else None,
+    }
+
+
+def page_of(key: str, everything: Sequence[Any], offset: int) -> dict[str, Any]:
+    return page(key, everything[offset:], offset, len(everything))
