@@ -1,0 +1,24 @@
+"""Opening a file that a user named, with refusals in place of the system's errors."""
+
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from sidestage.errors import Refusal
+
+
+def open_source(path: str | Path) -> BinaryIO:
+    try:
+        # Checked first, because opening a pipe would wait for ever.
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise Refusal("NOT_A_FILE", f"{path} is a folder or a device. Give a file's path.")
+        return Path(path).open("rb")
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise Refusal(
+            "FILE_NOT_FOUND", f"There is no file at {path}. Give the full path of a file."
+        ) from error
+    except OSError as error:
+        raise Refusal(
+            "UNREADABLE_FILE",
+            f"{path} cannot be read: {error.strerror}. Check the path and its permissions.",
+        ) from error
