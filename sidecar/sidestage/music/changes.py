@@ -1,0 +1,105 @@
+"""The writes that turn a clip's notes into others, such that Live alters nothing by itself."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sidestage.music.notes import Note, by_onset, resolve_overlaps
+
+
+class Changes(NamedTuple):
+    """Remove, then change, then add, each in the order given and in slices of any size.
+
+    No note then ever lands on another. `removed` holds notes as they were, `changed` as they
+    will be, and `added` with id 0. `notes` is the whole clip afterwards. `shortened` and
+    `dropped` count the notes that gave way to an overlap; the lists already include them.
+    """
+
+    removed: list[Note]
+    changed: list[Note]
+    added: list[Note]
+    notes: list[Note]
+    shortened: int
+    dropped: int
+
+
+def diff(before: Sequence[Note], after: Sequence[Note]) -> Changes:
+    """Match notes by id. One whose id is not in `before`, or is used again, is new."""
+    old = {note.id: note for note in before}
+    resolved = resolve_overlaps(after)
+    untouched = {note.id for note in after if old.get(note.id) == note}
+    kept: dict[int, Note] = {}
+    added = []
+    following: dict[int, Note] = {}
+    for note in reversed(resolved.notes):
+        was = old.get(note.id)
+        if was is None or note.id in kept:
+            note = note._replace(id=0)
+            added.append(note)
+        else:
+            # Live already holds this note, so it needs no trimming unless another comes near.
+            neighbour = following.get(note.pitch)
+            if (
+                note.id in untouched
+                and note[:2] == was[:2]
+                and neighbour is not None
+                and (old.get(neighbour.id) == neighbour or _end(was) <= neighbour.start)
+            ):
+                note = was
+            kept[note.id] = note
+        following[note.pitch] = note
+
+    moved = {key: note for key, note in reversed(kept.items()) if note != old[key]}
+    changed, remade = _safe_order(old, moved)
+    added += [kept.pop(key)._replace(id=0) for key in remade]
+    return Changes(
+        [note for note in before if note.id not in kept],
+        changed,
+        sorted(added, key=by_onset),
+        sorted([*kept.values(), *added], key=by_onset),
+        len(resolved.shortened),
+        len(resolved.dropped),
+    )
+
+
+def _end(note: Note) -> float:
+    return note.start + note.duration
+
+
+def _safe_order(old: Mapping[int, Note], new: Mapping[int, Note]) -> tuple[list[Note], list[int]]:
+    """Order the changes so that each note moves after those in its way.
+
+    Notes that trade places have no such order. One of them is made anew, and its id is returned.
+    """
+    lanes: dict[int, list[Note]] = defaultdict(list)
+    for note in sorted((old[key] for key in new), key=by_onset):
+        lanes[note.pitch].append(note)
+
+    def in_the_way(key: int) -> Iterator[int]:
+        note = new[key]
+        lane = lanes[note.pitch]
+        place = bisect_left(lane, _end(note), key=lambda other: other.start) - 1
+        while place >= 0 and _end(lane[place]) > note.start:
+            if lane[place].id != key:
+                yield lane[place].id
+            place -= 1
+
+    ordered, remade = [], []
+    done: set[int] = set()
+    for first in new:
+        # A depth-first walk on a stack of our own, as a chain can be as long as the clip.
+        waiting = {} if first in done else {first: in_the_way(first)}
+        while waiting:
+            key, blockers = waiting.popitem()
+            blocker = next((other for other in blockers if other not in done), None)
+            if blocker is None:
+                ordered.append(new[key])
+                done.add(key)
+            elif blocker in waiting:
+                remade.append(key)
+                done.add(key)
+            else:
+                waiting[key] = blockers
+                waiting[blocker] = in_the_way(blocker)
+    return ordered, remade

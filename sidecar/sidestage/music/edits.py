@@ -1,0 +1,177 @@
+"""Edits to notes. Each returns new notes, with ids and all that it does not edit kept.
+
+    chosen, rest = select(before, low=36, high=36)
+    changes = diff(before, rest + quantise(chosen, 0.25, 0.5))
+
+To remove notes, keep `rest`. To add notes, append them. Where two notes come to share a pitch
+and an onset, the later in the list wins, so edited and added notes go last.
+"""
+
+import math
+import random
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+
+from sidestage.errors import Refusal
+from sidestage.music.notes import MAX_BEATS, MIN_DURATION, TOLERANCE, Note, by_onset
+from sidestage.music.pitch import describe_pitch
+
+CHORD_SPREAD = 0.06
+"""Onsets this close, in beats, are one played chord. It is just under a sixty-fourth note."""
+
+Span = tuple[float, float]
+"""The beats that a clip plays. No edit moves a note out of them, where it would fall silent."""
+_FROM_ZERO: Span = (0, math.inf)
+
+
+def select(
+    notes: Sequence[Note],
+    ids: Collection[int] | None = None,
+    start: float = -math.inf,
+    end: float = math.inf,
+    low: int = 0,
+    high: int = 127,
+) -> tuple[list[Note], list[Note]]:
+    """(chosen, rest). Chosen notes meet every condition: onsets from `start` to before `end`,
+    and pitches from `low` to `high` inclusive."""
+    if not start < end or low > high:
+        raise Refusal(
+            "INVALID_RANGE",
+            "The range is empty. It must start before it ends, and the lowest pitch must not be "
+            "above the highest, as in beats 0 to 4 and pitches 36 to 48.",
+        )
+    wanted = None if ids is None else set(ids)
+    if wanted and (unknown := sorted(wanted - {note.id for note in notes})):
+        raise Refusal(
+            "UNKNOWN_NOTE",
+            f"The clip has no note with id {', '.join(map(str, unknown[:10]))}. "
+            "Read its notes again for their current ids.",
+        )
+    chosen: list[Note] = []
+    rest: list[Note] = []
+    for note in notes:
+        inside = start <= note.start + TOLERANCE < end and low <= note.pitch <= high
+        (chosen if inside and (wanted is None or note.id in wanted) else rest).append(note)
+    return chosen, rest
+
+
+def transpose(notes: Sequence[Note], semitones: int) -> list[Note]:
+    return [_at_pitch(note, note.pitch + semitones) for note in notes]
+
+
+def transpose_in_scale(
+    notes: Sequence[Note], degrees: int, root: int, intervals: Sequence[int]
+) -> list[Note]:
+    """Move by steps of a scale, given as Live does: root 0 is C, major is 0 2 4 5 7 9 11.
+
+    A note outside the scale keeps its distance above the scale note below it.
+    """
+    steps = sorted({0, *(interval % 12 for interval in intervals)})
+    moved = []
+    for note in notes:
+        within = (note.pitch - root) % 12
+        degree = bisect_right(steps, within) - 1
+        octaves, target = divmod(degree + degrees, len(steps))
+        moved.append(_at_pitch(note, note.pitch + 12 * octaves + steps[target] - steps[degree]))
+    return moved
+
+
+def _at_pitch(note: Note, pitch: int) -> Note:
+    if not 0 <= pitch <= 127:
+        raise Refusal(
+            "PITCH_OUT_OF_RANGE",
+            f"{describe_pitch(note.pitch)} at beat {note.start:g} would become pitch {pitch}, "
+            "outside 0 to 127. Transpose by less, or leave that note out of the range.",
+        )
+    return note._replace(pitch=pitch)
+
+
+def quantise(
+    notes: Sequence[Note], grid: float, amount: float = 1, within: Span = _FROM_ZERO
+) -> list[Note]:
+    """Move each onset `amount` of the way to the nearest multiple of `grid` beats."""
+    _check("grid", grid, MIN_DURATION, MAX_BEATS, 0.25)
+    _check("amount", amount, 0, 1, 0.5)
+    moved = []
+    for note in notes:
+        line = math.floor(note.start / grid + 0.5) * grid
+        moved.append(_at_start(note, line + (note.start - line) * (1 - amount), within))
+    return moved
+
+
+def swing(
+    notes: Sequence[Note], grid: float, amount: float, within: Span = _FROM_ZERO
+) -> list[Note]:
+    """Delay every second line of `grid` by `amount` of half a step: 2/3 is a triplet feel.
+
+    Notes between the lines move in proportion, so a played part keeps its order.
+    """
+    _check("grid", grid, MIN_DURATION, MAX_BEATS, 0.5)
+    _check("amount", amount, 0, 1, 0.5)
+    moved = []
+    for note in notes:
+        from_strong_line = grid - abs(note.start % (2 * grid) - grid)
+        moved.append(_at_start(note, note.start + from_strong_line * amount / 2, within))
+    return moved
+
+
+def scale_velocity(notes: Sequence[Note], factor: float = 1, offset: float = 0) -> list[Note]:
+    """velocity * factor + offset, rounded and held between 1 and 127."""
+    _check("factor", factor, 0, 127, 0.8)
+    _check("offset", offset, -127, 127, -10)
+    return [_at_velocity(note, note.velocity * factor + offset) for note in notes]
+
+
+def humanise(
+    notes: Sequence[Note],
+    seed: int,
+    timing: float = 0,
+    velocity: float = 0,
+    within: Span = _FROM_ZERO,
+) -> list[Note]:
+    """Move onsets by up to `timing` beats and velocities by up to `velocity`, either way."""
+    _check("timing", timing, 0, 4, 0.02)
+    _check("velocity", velocity, 0, 127, 10)
+    # random() is the one method whose sequence Python promises to keep between versions.
+    draw = random.Random(seed).random
+    moved = []
+    for note in sorted(notes, key=by_onset):
+        late, loud = timing * (2 * draw() - 1), velocity * (2 * draw() - 1)
+        moved.append(_at_velocity(_at_start(note, note.start + late, within), note.velocity + loud))
+    return moved
+
+
+def legato(notes: Sequence[Note], end: float | None = None) -> list[Note]:
+    """End each note where the next note or chord starts. The last runs to `end`, if given."""
+    chords: list[float] = []
+    for start in sorted(note.start for note in notes):
+        if not chords or start - chords[-1] > CHORD_SPREAD:
+            chords.append(start)
+    joined = []
+    for note in notes:
+        following = bisect_right(chords, note.start)
+        until = chords[following] if following < len(chords) else end
+        if until is not None and until - note.start >= MIN_DURATION:
+            note = note._replace(duration=until - note.start)
+        joined.append(note)
+    return joined
+
+
+def _at_start(note: Note, start: float, within: Span) -> Note:
+    first, end = within
+    leaves = first <= note.start < end and not first <= start < end - TOLERANCE
+    return note if leaves or abs(start - note.start) < 1e-9 else note._replace(start=start)
+
+
+def _at_velocity(note: Note, velocity: float) -> Note:
+    if velocity == note.velocity:
+        return note
+    return note._replace(velocity=min(127, max(1, math.floor(velocity + 0.5))))
+
+
+def _check(name: str, value: float, low: float, high: float, example: float) -> None:
+    if not low <= value <= high:
+        raise Refusal(
+            "INVALID_EDIT",
+            f"{name} is {value}, but must be from {low} to {high}, such as {example}.",
+        )
