@@ -4,7 +4,6 @@ Needs only Python 3.11+ and Node 20+. Everything goes into .venv and node_module
 """
 
 import hashlib
-import json
 import os
 import shutil
 import subprocess
@@ -37,7 +36,7 @@ def install_once(wanted: bytes, stamp: Path, *command: str) -> None:
     """Run an installer, unless it has already installed exactly what is wanted."""
     digest = hashlib.sha256(wanted).digest()
     if not stamp.is_file() or stamp.read_bytes() != digest:
-        print("Setting up:", *command, file=sys.stderr, flush=True)
+        print(f"Setting up {stamp.parent.name}...", file=sys.stderr, flush=True)
         require(*command)
         stamp.write_bytes(digest)
 
@@ -46,17 +45,17 @@ def set_up() -> None:
     install_once(
         (ROOT / "package-lock.json").read_bytes(),
         ROOT / "node_modules" / ".installed",
-        *("npm", "install", "--no-save", "--include=dev", "--ignore-scripts", "--no-audit"),
+        *("npm", "install", "--no-save", "--include=dev", "--ignore-scripts"),
+        *("--no-audit", "--no-fund", "--loglevel=error"),
     )
     if not shutil.which("pip", path=PROGRAMS):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    install_once(
-        json.dumps(project).encode(),
-        VENV / ".installed",
-        *("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"),
-        *("--editable", ".[dev]"),
-    )
+    needs = [*project["dependencies"], *project["optional-dependencies"]["dev"]]
+    pip = ("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+    install_once(" ".join(needs).encode(), VENV / ".installed", *pip, *needs)
+    if not shutil.which("sidestage", path=PROGRAMS):
+        require(*pip, "--no-deps", "--editable", ".")
     require("python", "-m", "m4l_device.build")
 
 

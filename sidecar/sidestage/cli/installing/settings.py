@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tomlkit.exceptions import TOMLKitError
+
 from sidestage.cli.installing import files, jsonc, toml
 from sidestage.errors import Refusal
 
@@ -40,11 +42,11 @@ class Settings:
         if parent is None:
             self.put(keys[:-1], {keys[-1]: value})
         elif parent.get(keys[-1]) != value:
-            self._accept(self._syntax.put(self._text, keys, value), keys, value)
+            self._edit(keys, value)
 
     def drop(self, keys: Sequence[str]) -> None:
         if keys[-1] in (self.table(keys[:-1]) or {}):
-            self._accept(self._syntax.drop(self._text, keys), keys, None)
+            self._edit(keys, None)
 
     def save(self) -> None:
         text = self._text.replace("\n", "\r\n") if self._crlf else self._text
@@ -66,13 +68,18 @@ class Settings:
     def _read(self) -> bytes:
         return files.read_settings(self.path) if self.path.exists() else b""
 
-    def _accept(self, text: str, keys: Sequence[str], value: Any) -> None:
+    def _edit(self, keys: Sequence[str], value: Any) -> None:
         """Take an edit only if reading it back shows that one change and no other."""
         try:
+            if value is None:
+                text = self._syntax.drop(self._text, keys)
+            else:
+                text = self._syntax.put(self._text, keys, value)
             data = self._syntax.read(text)
-        except ValueError:
-            data = None
-        if _leaves(data) != _changed(_leaves(self._data), tuple(keys), value):
+            exact = _leaves(data) == _changed(_leaves(self._data), tuple(keys), value)
+        except (ValueError, RecursionError, TOMLKitError):
+            exact = False
+        if not exact:
             raise Refusal(
                 "CLIENT_FILE_LAYOUT",
                 f"{self.path} is laid out in a way that Sidestage cannot edit safely, so it was "

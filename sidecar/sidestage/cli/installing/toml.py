@@ -1,7 +1,12 @@
-"""Changes one key of a TOML file and keeps its comments. The same three verbs as jsonc.py."""
+"""Changes one key of a TOML file and keeps its comments. The same three verbs as jsonc.py.
+
+Whole tables are added and removed as lines. tomlkit counts the comments above a table as the end
+of the one before, so it would part them from their table, or remove them with ours.
+"""
 
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -14,22 +19,41 @@ def read(text: str) -> Any:
 
 
 def put(text: str, path: Sequence[str], value: Any) -> str:
+    if isinstance(value, dict):
+        table = tomlkit.dumps(reduce(lambda inner, key: {key: inner}, reversed(path), value))
+        appended = f"{text}\n{table}" if text else table
+        # Nothing can be appended to a table that is written inline.
+        with suppress(tomllib.TOMLDecodeError):
+            read(appended)
+            return appended
     document: Any = tomlkit.parse(text)
     reduce(getitem, path[:-1], document)[path[-1]] = value
     return tomlkit.dumps(document)
 
 
 def drop(text: str, path: Sequence[str]) -> str:
+    kept: list[str] = []
+    inside = False
+    for line in text.splitlines(keepends=True):
+        if header := _header(line):
+            inside = header[: len(path)] == list(path)
+            if inside and kept and not kept[-1].strip():
+                kept.pop()
+        if not inside or not line.strip() or line.lstrip().startswith("#"):
+            kept.append(line)
+    if (edited := "".join(kept)) != text:
+        return edited
     document: Any = tomlkit.parse(text)
-    parent = reduce(getitem, path[:-1], document)
-    # tomlkit counts the comments above the next table as the end of this one.
-    removed = tomlkit.dumps({path[-1]: parent.pop(path[-1])})
-    lines = removed.splitlines(keepends=True)
-    tail = ""
-    while lines and (not lines[-1].strip() or lines[-1].lstrip().startswith("#")):
-        tail = lines.pop() + tail
-    edited = tomlkit.dumps(document)
-    if "#" not in tail:
-        return edited.rstrip("\n") + "\n" * (bool(edited.strip()) and text.endswith("\n"))
-    rest = text[text.rindex(tail) + len(tail) :]
-    return edited.removesuffix(rest).rstrip("\n") + "\n" + tail + rest
+    del reduce(getitem, path[:-1], document)[path[-1]]
+    return tomlkit.dumps(document)
+
+
+def _header(line: str) -> list[str]:
+    """The keys of the table that this line opens, if it opens one."""
+    keys: list[str] = []
+    with suppress(tomllib.TOMLDecodeError):
+        table = read(line) if line.lstrip().startswith("[") else {}
+        while isinstance(table, dict) and table:
+            key, table = table.popitem()
+            keys.append(key)
+    return keys
