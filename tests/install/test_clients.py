@@ -59,7 +59,11 @@ def test_each_client_gets_an_absolute_command_where_it_looks(computer, client):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("bom", ["", "\ufeff"])
-@pytest.mark.parametrize(("path", "text"), [(CURSOR, COMMENTED), (CODEX, TOML)], ids=["j", "t"])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [(CURSOR, COMMENTED), (CODEX, TOML), (CODEX, TOML.rstrip())],
+    ids=["json", "toml", "no last newline"],
+)
 def test_install_then_uninstall_restores_every_byte(computer, path, text, bom, newline):
     original = (bom + text.replace("\n", newline)).encode()
     file = computer.write(path, original)

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
+# Each pattern first passes over all that it can in one match, which keeps a large file quick.
+_COMMENT = re.compile(rf"(?:[^\"/]++|{_STRING})++|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"(?:[^\",]++|{_STRING}|,(?!\s*[\]}}]))++|(,)")
 _GAP = re.compile(r"[\s:,]*")
 _DECODER = json.JSONDecoder()
 

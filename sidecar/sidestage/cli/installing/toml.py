@@ -21,7 +21,7 @@ def read(text: str) -> Any:
 def put(text: str, path: Sequence[str], value: Any) -> str:
     if isinstance(value, dict):
         table = tomlkit.dumps(reduce(lambda inner, key: {key: inner}, reversed(path), value))
-        appended = f"{text}\n{table}" if text else table
+        appended = _ending_like(text, f"{_ended(text)}\n{table}") if text else table
         # Nothing can be appended to a table that is written inline.
         with suppress(tomllib.TOMLDecodeError):
             read(appended)
@@ -34,18 +34,26 @@ def put(text: str, path: Sequence[str], value: Any) -> str:
 def drop(text: str, path: Sequence[str]) -> str:
     kept: list[str] = []
     inside = False
-    for line in text.splitlines(keepends=True):
+    for line in _ended(text).splitlines(keepends=True):
         if header := _header(line):
             inside = header[: len(path)] == list(path)
             if inside and kept and not kept[-1].strip():
                 kept.pop()
         if not inside or not line.strip() or line.lstrip().startswith("#"):
             kept.append(line)
-    if (edited := "".join(kept)) != text:
+    if (edited := _ending_like(text, "".join(kept))) != text:
         return edited
     document: Any = tomlkit.parse(text)
     del reduce(getitem, path[:-1], document)[path[-1]]
     return tomlkit.dumps(document)
+
+
+def _ended(text: str) -> str:
+    return text.removesuffix("\n") + "\n"
+
+
+def _ending_like(original: str, text: str) -> str:
+    return text if original.endswith("\n") else text.removesuffix("\n")
 
 
 def _header(line: str) -> list[str]:
