@@ -20,8 +20,12 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        # A client's JSON config has no shell to expand "~".
-        return cls(Path(os.environ.get("SIDESTAGE_HOME") or "~/.sidestage").expanduser().absolute())
+        return cls.named(os.environ.get("SIDESTAGE_HOME"))
+
+    @classmethod
+    def named(cls, setting: str | None) -> "Home":
+        """The home for a value of SIDESTAGE_HOME. In a client's settings no shell expands "~"."""
+        return cls(Path(setting or "~/.sidestage").expanduser().absolute())
 
     def create(self) -> None:
         try:

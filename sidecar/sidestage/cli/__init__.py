@@ -1,5 +1,6 @@
 """The commands."""
 
+import io
 import sys
 
 from sidestage.errors import Refusal
@@ -15,6 +16,9 @@ def main() -> None:
         else:
             from sidestage.cli.app import app
 
+            # Redirected output on Windows is in a code page that lacks most of the world's names.
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(errors="replace")
             app(prog_name="sidestage")
     except Refusal as refusal:
         sys.exit(f"{refusal.message} [{refusal.code}]")

@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from sidestage import __version__
+from sidestage.cli.call import call
+from sidestage.cli.doctor import doctor
+from sidestage.cli.history import history
 from sidestage.cli.install import install, uninstall
 from sidestage.cli.mcp import mcp
 from sidestage.cli.serve import serve, stop
@@ -39,6 +42,9 @@ def _options(
 
 app.command()(install)
 app.command()(uninstall)
+app.command()(doctor)
 app.command()(mcp)
 app.command()(serve)
 app.command()(stop)
+app.command(add_help_option=False)(call)
+app.command()(history)

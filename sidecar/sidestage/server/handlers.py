@@ -1,5 +1,6 @@
 """The MCP server. One instance serves both protocol eras and every transport."""
 
+import json
 from typing import Any
 
 from mcp import MCPError, types
@@ -86,10 +87,14 @@ class _Handlers:
             message = f"There is no such resource. There are: {', '.join(RESOURCES)}."
             raise MCPError(code, message, {"uri": uri})
         result = await self._call(context, RESOURCES[uri].tool, {})
+        text = result["content"][0]["text"]
         if result["isError"]:
             error = result["structuredContent"]["error"]
-            raise MCPError(types.INTERNAL_ERROR, error["message"], error)
-        text = result["content"][0]["text"]
+            status = self._toolbox.link.status()
+            if status["connected"]:
+                raise MCPError(types.INTERNAL_ERROR, error["message"], error)
+            # A closed Live is a state that subscribers are told of, and so must be able to read.
+            text = json.dumps({"connected": False, "problem": status["problem"]})
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, mime_type=JSON_TYPE, text=text)]
         )

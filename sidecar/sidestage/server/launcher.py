@@ -1,8 +1,10 @@
 """Reaching the sidecar, and starting it if need be."""
 
+import json
 import os
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sidestage.errors import Refusal
@@ -36,6 +38,9 @@ def connect(home: Home) -> Pipe:
                 return pipe
             pipe.close()
         if child.poll():
+            with suppress(ValueError):
+                code, message = json.loads(child.communicate()[0])
+                raise Refusal(code, message)
             break
         time.sleep(POLL_SECONDS)
     raise Refusal(
@@ -59,7 +64,7 @@ def _start_sidecar(home: Home) -> "Popen[bytes]":
             # Windows cannot delete or eject a folder that a process is in.
             cwd=home.path.anchor or None,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
             creationflags=flags,

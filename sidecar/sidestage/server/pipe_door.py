@@ -29,30 +29,29 @@ async def pipe_door(
     server: Server[Any], secret: str, presence: Presence, answer: Callable[[str], Json]
 ) -> AsyncIterator[int]:
     """Listen for fronts and yield the port. `answer` acts on an intent and gives the status."""
-    visits: dict[asyncio.Task[None], anyio.CancelScope] = {}
+    visits: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
 
-    async def visit(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter, scope: anyio.CancelScope
-    ) -> None:
+    async def visit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            with scope:
-                intent = await _greet(reader, writer, secret)
-                if intent is None:
-                    return
-                writer.write(encode(answer(intent)))
-                if intent == "mcp":
-                    stream = _Messages(reader, writer)
-                    with presence.client():
-                        await server.run(stream, stream, server.create_initialization_options())
+            intent = await _greet(reader, writer, secret)
+            if intent is None:
+                return
+            writer.write(encode(answer(intent)))
+            if intent == "mcp":
+                stream = _Messages(reader, writer)
+                with presence.client():
+                    await server.run(stream, stream, server.create_initialization_options())
         except Exception:
             log.exception("A front's connection failed")
         finally:
             writer.close()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        scope = anyio.CancelScope()
-        task = asyncio.create_task(visit(reader, writer, scope))
-        visits[task] = scope
+        if not listener.is_serving():
+            writer.close()
+            return
+        task = asyncio.create_task(visit(reader, writer))
+        visits[task] = writer
         task.add_done_callback(visits.pop)
 
     listener = await asyncio.start_server(accept, LOOPBACK, 0, limit=MAX_MESSAGE_BYTES)
@@ -60,8 +59,9 @@ async def pipe_door(
         yield listener.sockets[0].getsockname()[1]
     finally:
         listener.close()
-        for scope in visits.values():
-            scope.cancel()
+        # This cancels the calls without the SDK's vague error, so each front reports its own.
+        for writer in visits.values():
+            writer.transport.abort()
         await asyncio.gather(*visits, return_exceptions=True)
 
 

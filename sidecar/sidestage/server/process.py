@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import json
 import logging
 import signal
 import time
@@ -30,6 +31,8 @@ def run_in_background(home: Home) -> None:
     except Refusal as refusal:
         # Losing to another sidecar is a success for the front that started this one.
         if refusal.code != ALREADY_RUNNING:
+            # That front reads this and passes it on.
+            print(json.dumps([refusal.code, refusal.message]), flush=True)
             raise
 
 

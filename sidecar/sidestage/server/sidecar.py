@@ -26,7 +26,7 @@ from sidestage.tools.toolbox import Toolbox
 
 IDLE_SECONDS = 30 * 60
 CHECK_SECONDS = 5.0
-RETIRING_CHECK_SECONDS = 0.05
+RETIRING_CHECK_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ class Sidecar:
         self, home: Home, clock: Clock | None = None, lock: BaseFileLock | None = None
     ) -> None:
         self.home = home
+        self.changes = Changes()
         self._clock = clock or Clock()
         self._lock = lock
         self._presence = Presence(self._clock)
@@ -97,9 +98,8 @@ class Sidecar:
         enter = stack.enter_async_context
         self.secret = secret = self.home.secret()
         self.toolbox = toolbox = await enter(Toolbox(self.home, clock=self._clock))
-        changes = Changes()
-        stack.callback(toolbox.subscribe(changes.changed))
-        self.server = server = build_server(toolbox, changes, self._presence)
+        stack.callback(toolbox.subscribe(self.changes.changed))
+        self.server = server = build_server(toolbox, self.changes, self._presence)
 
         device_port = await enter(device_door(secret, toolbox.link.attach))
         kept = self._kept_http_port()
@@ -127,7 +127,11 @@ class Sidecar:
         return port if 0 < port < 2**16 else 0
 
     def _busy(self) -> bool:
-        return self._presence.calls > 0
+        """Leaving now would withdraw a request, or disarm the Keep button mid-show."""
+        operations = self.toolbox.ledger.open.values()
+        return self._presence.calls > 0 or any(
+            self.toolbox.link.device_of(operation.epoch) for operation in operations
+        )
 
     def _answer(self, intent: str) -> Json:
         if intent == "stop":

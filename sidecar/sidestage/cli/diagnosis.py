@@ -1,0 +1,154 @@
+"""The state of each link between an agent and Live."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from sidestage import __version__
+from sidestage.cli.installing.clients import Client
+from sidestage.cli.installing.contents import Installed, installed
+from sidestage.cli.installing.library import OLDEST_LIVE, find_library, given_library, newest_live
+from sidestage.cli.installing.registration import Registration, registrations
+from sidestage.errors import Refusal
+from sidestage.home import Home
+from sidestage.server.endpoint import is_older
+from sidestage.server.lock import claim
+from sidestage.server.pipe_client import ask
+from sidestage.server.wire import Json
+
+_INSTALL = "Run `sidestage install`."
+
+
+@dataclass(frozen=True)
+class Check:
+    """A warning does not stop the main jobs. A skipped link could not be looked at."""
+
+    link: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    finding: str
+    fix: str | None = None
+
+
+def diagnose(home: Home, library: Path | None) -> tuple[str | None, list[Check]]:
+    """The HTTP URL if a sidecar is running, and the links in order."""
+    try:
+        status = ask(home, "status") or {}
+        sidecar = _sidecar(home, status)
+    except Refusal as refusal:
+        status, sidecar = {}, Check("sidecar", "failed", "Cannot start.", refusal.message)
+    files: Installed | Refusal
+    try:
+        files = installed(given_library(library) if library else find_library())
+    except Refusal as refusal:
+        files = refusal
+    device = status.get("device", {})
+    live = _live(device)
+    # An older Live cannot load the device, so any other advice would be wasted.
+    too_old = live.status == "failed" and not device.get("connected")
+    return status.get("url"), [
+        _client(home, status),
+        sidecar,
+        Check("device", "skipped", "Needs a newer Live.")
+        if too_old
+        else _device(home, device, files),
+        live,
+        _remote_script(device, files),
+    ]
+
+
+def _client(home: Home, status: Json) -> Check:
+    entries = [(entry, _fault(entry, home, status.get("url"))) for entry in registrations()]
+    good = list(dict.fromkeys(entry.client.label for entry, fault in entries if fault is None))
+    connected = status.get("clients", 0)
+    for entry, fault in entries:
+        if fault:
+            finding = f"{entry.client.label} cannot reach Sidestage through {entry.file}."
+            return Check("client", "warning" if good or connected else "failed", finding, fault)
+    findings = [f"Registered with {', '.join(good)}."] if good else []
+    findings += [f"{connected} connected now."] if connected else []
+    if findings:
+        return Check("client", "ok", " ".join(findings))
+    # A bundle or a project's own settings cannot be seen from here, so this may be no fault.
+    fix = f"Run `sidestage install --client NAME`, where NAME is one of: {', '.join(Client)}."
+    return Check("client", "warning", "None is registered or connected.", fix)
+
+
+def _fault(entry: Registration, home: Home, url: str | None) -> str | None:
+    again = f"Run `sidestage install --client {entry.client}`."
+    if entry.problem:
+        return entry.problem
+    if entry.url:
+        stale = url and f":{urlsplit(url).port}/" not in entry.url
+        return f"Change the URL there to {url}." if stale else None
+    if not entry.command_exists:
+        return f"The command that it starts is missing. {again}"
+    if Home.named(entry.home).path != home.path:
+        return f"It uses another SIDESTAGE_HOME than this terminal. {again}"
+    return None
+
+
+def _sidecar(home: Home, status: Json) -> Check:
+    if status and status["version"] == __version__:
+        return Check("sidecar", "ok", f"Version {__version__}, process {status['pid']}.")
+    if status:
+        finding = f"It is version {status['version']}, and this command is {__version__}."
+        older = is_older(status["version"])
+        fix = "Run `sidestage stop`, and restart your client." if older else "Update this copy."
+        return Check("sidecar", "warning", finding, fix)
+    if home.lock_file.exists():
+        lock = claim(home)
+        if lock is None:
+            fix = f"Try again. If it stays so, end its process, which {home.endpoint_file} names."
+            return Check("sidecar", "failed", "It is running but does not answer.", fix)
+        lock.release()
+    fix = "Open your MCP client, which starts the sidecar, or run `sidestage serve`."
+    return Check("sidecar", "failed", "Not running.", fix)
+
+
+def _device(home: Home, device: Json, files: Installed | Refusal) -> Check:
+    if device.get("connected"):
+        where = "the simulator" if device["simulated"] else "Live"
+        finding = f"Connected from {where}, in {str(device['mode']).title()} mode."
+        return Check("device", "failed" if device["problem"] else "ok", finding, device["problem"])
+    if device.get("deviceVersion"):
+        finding = f"Version {device['deviceVersion']} is loaded, but cannot be used."
+        return Check("device", "failed", finding, device["problem"])
+    if isinstance(files, Refusal):
+        finding = "Not connected, and Live's User Library was not found."
+        return Check("device", "failed", finding, f"{files.message} {_INSTALL}")
+    if files.device == "missing":
+        return Check("device", "failed", "Not in Live's User Library.", _INSTALL)
+    if not device:
+        return Check("device", "skipped", "Installed. It needs a sidecar to connect to.")
+    if home.path != Home.named(None).path:
+        fix = "Unset SIDESTAGE_HOME, which Live does not see. For the simulator: `sidestage sim`."
+        return Check("device", "failed", "Installed, but not connected.", fix)
+    return Check("device", "failed", "Installed, but not connected.", device["problem"])
+
+
+def _live(device: Json) -> Check:
+    if running := device.get("liveVersion"):
+        version = tuple(int(part) for part in re.findall(r"\d+", running))
+        finding = f"{'Simulated ' if device['simulated'] else ''}Live {running}."
+    elif live := newest_live():
+        version = live.version
+        finding = f"The newest here is Live {'.'.join(map(str, version))}."
+    else:
+        return Check("Live version", "skipped", "Not known until the device connects.")
+    if version >= OLDEST_LIVE:
+        return Check("Live version", "ok", finding)
+    needed = ".".join(map(str, OLDEST_LIVE))
+    return Check("Live version", "failed", finding, f"Update Live to {needed} or later.")
+
+
+def _remote_script(device: Json, files: Installed | Refusal) -> Check:
+    if device.get("remoteScript"):
+        return Check("Remote Script", "ok", "Running.")
+    if not device.get("connected"):
+        return Check("Remote Script", "skipped", "Not known until the device connects.")
+    finding = "Not running. Only the browser, clip envelopes and one-step undo need it."
+    fix = "Restart Live, and choose Sidestage as a Control Surface in Settings."
+    current = isinstance(files, Installed) and files.remote_script == "current"
+    return Check("Remote Script", "warning", finding, fix if current else f"{_INSTALL} {fix}")
