@@ -1,0 +1,60 @@
+"""A write to the Arrangement silently deletes or trims what is there (Producer Pal, Live 12.4)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sidestage.sim.live.members import require
+
+if TYPE_CHECKING:
+    from sidestage.sim.live.clip import Clip
+    from sidestage.sim.live.track import Track
+
+LAST_BEAT = 1576800
+_TOUCHING = 1e-9
+
+
+def span_of(clip: Clip) -> float:
+    return clip.span if clip.is_arrangement_clip else clip.in_beats(clip.length)
+
+
+def overlapping(track: Track, start: float, end: float) -> list[Clip]:
+    return [
+        clip
+        for clip in track.arrangement_clips
+        if clip.start_time < end - _TOUCHING and clip.start_time + clip.span > start + _TOUCHING
+    ]
+
+
+def place(track: Track, clip: Clip, start: float, span: float) -> Clip:
+    require(0 <= start <= LAST_BEAT, "The time is out of range")
+    end = start + span
+    clips = {each.serial: each for each in (*track.arrangement_clips, clip)}
+    for old in overlapping(track, start, end):
+        if old is clip:
+            continue
+        has_head, has_tail = old.start_time < start, old.end_time > end
+        if has_head:
+            if has_tail and track.live.switches.write_inside_clip == "split":
+                tail = old.clone()
+                clips[tail.serial] = tail
+                _trim(tail, end, old.end_time)
+            _trim(old, old.start_time, start)
+        elif has_tail:
+            _trim(old, end, old.end_time)
+        else:
+            clips.pop(old.serial).destroy()
+    clip.put(start_time=start, span=span)
+    track.put(arrangement_clips=tuple(sorted(clips.values(), key=lambda each: each.start_time)))
+    return clip
+
+
+def _trim(clip: Clip, start: float, end: float) -> None:
+    beat = clip.in_beats(1.0)
+    marker = clip.start_marker + (start - clip.start_time) / beat
+    if not clip.looping:
+        last = marker + (end - start) / beat
+        clip.put(loop_start=marker, loop_end=last, end_marker=last)
+    elif marker >= clip.loop_end:
+        marker = clip.loop_start + (marker - clip.loop_start) % clip.length
+    clip.put(start_time=start, span=end - start, start_marker=marker)

@@ -1,0 +1,182 @@
+"""Devices, and what tracks and chains have in common as their holders."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from sidestage.sim.live.colours import Coloured
+from sidestage.sim.live.members import (
+    EDIT,
+    INTERNAL,
+    OWNS,
+    WATCH,
+    Stored,
+    by_hand,
+    derived,
+    function,
+    inserted,
+    item,
+    require,
+    without,
+)
+from sidestage.sim.live.parameter import DeviceParameter, ParameterOwner
+from sidestage.sim.live.scales import ON_OFF, Scale
+
+if TYPE_CHECKING:
+    from sidestage.sim.live.runtime import Runtime
+
+INSTRUMENT, AUDIO_EFFECT, MIDI_EFFECT = 1, 2, 4
+_SIGNAL_ORDER = (MIDI_EFFECT, INSTRUMENT, AUDIO_EFFECT)
+
+Control = tuple[str, Scale, float]  # a parameter's name, scale and default
+AnyDevice = TypeVar("AnyDevice", bound="Device")
+
+
+class Device(ParameterOwner):
+    name = Stored("", EDIT)
+    class_name = Stored("")
+    class_display_name = Stored("")
+    type = Stored(AUDIO_EFFECT)
+    can_have_chains = Stored(False)
+    can_have_drum_pads = Stored(False)
+    can_compare_ab = Stored(False, since="12.3")
+    latency_in_ms = Stored(0.0, WATCH)
+    latency_in_samples = Stored(0, WATCH)
+    parameters: Stored[tuple[DeviceParameter, ...]] = Stored((), OWNS | WATCH)
+
+    def __init__(
+        self, live: Runtime, name: str, class_name: str, type: int, controls: Iterable[Control]
+    ) -> None:
+        super().__init__(
+            live,
+            name=name,
+            class_name=class_name,
+            class_display_name=name,
+            type=type,
+            parameters=tuple(
+                DeviceParameter(live, *each) for each in (("Device On", ON_OFF, 1.0), *controls)
+            ),
+        )
+
+    @derived(WATCH)
+    def is_active(self) -> bool:
+        above = self.canonical_parent.canonical_parent
+        return bool(self.parameters[0].value) and (not isinstance(above, Device) or above.is_active)
+
+    def parameter(self, original_name: str) -> DeviceParameter:
+        return {each.original_name: each for each in self.parameters}[original_name]
+
+    def parameter_changed(self, parameter: DeviceParameter) -> None:
+        if parameter is self.parameters[0]:
+            for each in self.walk():
+                each.touch()
+
+    @by_hand
+    def drag_to(self, holder: DeviceHolder, index: int = -1) -> Device:
+        """Gives the device as it is afterwards, which may be a new object."""
+        hosts_max = any(isinstance(each, MaxDevice) for each in self.walk())
+        moved = self if hosts_max or self.live.switches.drag_keeps_ids else self.clone()
+        holder.take_device(self, moved, index)
+        return moved
+
+
+class Eq8Device(Device):
+    edit_mode = Stored(False, EDIT)
+    global_mode = Stored(0, EDIT, within=(0, 2))
+    oversample = Stored(False, EDIT)
+
+
+class MaxDevice(Device):
+    """An audio effect whose API-visible parameters are buttons, named by its host."""
+
+    stored_only: Stored[Mapping[str, float]] = Stored({}, INTERNAL)
+
+    def __init__(
+        self,
+        live: Runtime,
+        name: str,
+        parameters: Iterable[str] = (),
+        on_write: Callable[[str, float], object] | None = None,
+    ) -> None:
+        controls = [(each, ON_OFF, 0.0) for each in parameters]
+        super().__init__(live, name, "MxDeviceAudioEffect", AUDIO_EFFECT, controls)
+        self.values["class_display_name"] = "Max Audio Effect"
+        if on_write:
+            for parameter in self.parameters[1:]:
+                parameter.listen("value", partial(_tell, on_write, parameter))
+
+    @by_hand
+    def store(self, name: str, value: float) -> None:
+        """Change a Stored Only parameter, which enters the undo history but not the API."""
+        self.put(stored_only={**self.stored_only, name: value})
+
+
+def _tell(on_write: Callable[[str, float], object], parameter: DeviceParameter) -> None:
+    on_write(parameter.original_name, parameter.value)
+
+
+class DeviceHolder(Coloured):
+    name = Stored("", EDIT)
+    devices: Stored[tuple[Device, ...]] = Stored((), OWNS | WATCH)
+
+    def takes_midi(self) -> bool:
+        raise NotImplementedError
+
+    def require_unfrozen(self) -> None:
+        raise NotImplementedError
+
+    def makes_audio(self) -> bool:
+        return not self.takes_midi() or any(each.type != MIDI_EFFECT for each in self.devices)
+
+    @function(since="12.3")
+    def insert_device(self, device_name: str, target_index: int = -1) -> Device:
+        return self._place(self._native(device_name), target_index)
+
+    @function()
+    def delete_device(self, index: int) -> None:
+        self.require_unfrozen()
+        device = item(self.devices, index)
+        self.put(devices=without(self.devices, device))
+        device.destroy()
+
+    @by_hand
+    def add_device(self, device: AnyDevice, index: int = -1) -> AnyDevice:
+        return self._place(device, index)
+
+    @by_hand
+    def load_device(self, name: str, index: int = -1) -> Device:
+        """Drop a native device in from the browser, which works in every version."""
+        return self._place(self._native(name), index)
+
+    def take_device(self, old: Device, moved: Device, index: int) -> None:
+        source: DeviceHolder = old.canonical_parent
+        source.require_unfrozen()
+        require(not any(each is self for each in old.walk()), "A rack cannot hold itself")
+        devices = self._with(without(self.devices, old), moved, index)
+        source.put(devices=without(source.devices, old))
+        self.put(devices=devices)
+        if moved is not old:
+            old.destroy()
+        self.live.touch_all()
+
+    def _native(self, name: str) -> Device:
+        # The catalogue holds racks, which hold chains, which are holders.
+        from sidestage.sim.live.catalogue import NATIVE
+
+        require(name in NATIVE, f"Device {name} not found")
+        return NATIVE[name](self.live, name)
+
+    def _place(self, device: AnyDevice, index: int) -> AnyDevice:
+        self.put(devices=self._with(self.devices, device, index))
+        return device
+
+    def _with(self, devices: tuple[Device, ...], new: Device, index: int) -> tuple[Device, ...]:
+        self.require_unfrozen()
+        require(new.type == AUDIO_EFFECT or self.takes_midi(), "Only audio effects fit here")
+        devices = inserted(devices, index, new)
+        types = [each.type for each in devices]
+        require(types.count(INSTRUMENT) <= 1, "A device chain holds one instrument")
+        require(types == sorted(types, key=_SIGNAL_ORDER.index), "Invalid position for the device")
+        return devices

@@ -1,0 +1,135 @@
+"""DeviceParameter, with automation and macro mappings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sidestage.sim.live.members import (
+    EDIT,
+    INTERNAL,
+    QUERY,
+    UNLISTED,
+    WATCH,
+    Stored,
+    by_hand,
+    derived,
+    function,
+    require,
+)
+from sidestage.sim.live.objects import LiveObject
+from sidestage.sim.live.scales import Scale, float32
+
+if TYPE_CHECKING:
+    from sidestage.sim.live.runtime import Runtime
+
+NOT_AUTOMATED, AUTOMATED, OVERRIDDEN = range(3)
+
+
+class ParameterOwner(LiveObject):
+    def write_parameter(self, parameter: DeviceParameter, value: float) -> None:
+        parameter.store(value)
+
+    def parameter_changed(self, parameter: DeviceParameter) -> None:
+        """Pass a new value on to whatever depends on it."""
+
+
+class DeviceParameter(LiveObject):
+    name = Stored("", WATCH)
+    value = Stored(0.0, EDIT)
+    automation_state = Stored(NOT_AUTOMATED, WATCH)
+    state = Stored(0, WATCH)
+    macro: Stored[DeviceParameter | None] = Stored(None, INTERNAL)
+    curve: Stored[Callable[[float], float] | None] = Stored(None, INTERNAL | UNLISTED)
+
+    def __init__(
+        self, live: Runtime, name: str, scale: Scale, default: float = 0.0, *, listed: bool = True
+    ) -> None:
+        """A value is not `listed` in snapshots if a property such as `mute` shows it."""
+        super().__init__(live, name=name, value=float32(default))
+        self.scale = scale
+        self.listed = listed
+        self._original = name, float32(default)
+
+    @derived()
+    def original_name(self) -> str:
+        return self._original[0]
+
+    @derived(only=lambda self: not self.is_quantized)
+    def default_value(self) -> float:
+        return self._original[1]
+
+    @derived()
+    def min(self) -> float:
+        return self.scale.low
+
+    @derived()
+    def max(self) -> float:
+        return self.scale.high
+
+    @derived()
+    def is_quantized(self) -> bool:
+        return bool(self.scale.items)
+
+    @derived(only=lambda self: self.is_quantized)
+    def value_items(self) -> tuple[str, ...]:
+        return self.scale.items
+
+    @derived()
+    def is_enabled(self) -> bool:
+        return not self.macro
+
+    @derived(EDIT)
+    def display_value(self) -> float:
+        return float32(self.scale.display(self.value))
+
+    def _set_display_value(self, shown: float) -> None:
+        self._set_value(self.scale.value_for(shown))
+
+    def _set_value(self, value: float) -> None:
+        require(self.is_enabled, "Value cannot be set, the parameter is disabled")
+        require(self.min <= value <= self.max, "Invalid value. Check the parameter's range")
+        if self.automation_state == AUTOMATED:
+            self.put(automation_state=OVERRIDDEN)
+            self.song.touch()
+        self.canonical_parent.write_parameter(self, value)
+
+    def store(self, value: float, *, tracked: bool = True) -> None:
+        """Live keeps a 32-bit float of six significant digits (Producer Pal, 12.4)."""
+        kept = float(round(value)) if self.is_quantized else float32(float(f"{value:.6g}"))
+        self.put(value=kept, tracked=tracked)
+        self.canonical_parent.parameter_changed(self)
+
+    @function(QUERY)
+    def str_for_value(self, value: float) -> str:
+        require(self.min <= value <= self.max, "Invalid value")
+        return self.scale.label(self.scale.display(value))
+
+    @function(QUERY)
+    def __str__(self) -> str:
+        return self.str_for_value(self.value)
+
+    @function()
+    def re_enable_automation(self) -> None:
+        if self.automation_state == OVERRIDDEN:
+            self.put(automation_state=AUTOMATED)
+            self.song.touch()
+
+    @by_hand
+    def turn(self, value: float) -> None:
+        """Move the control with the mouse or a mapped controller."""
+        self.value = value
+
+    @by_hand
+    def automate(self, curve: Callable[[float], float] | None = None) -> None:
+        """Follow `curve`, from song time to value. The default sweeps the range every 4 beats."""
+        low, high = self.min, self.max
+        self.put(
+            automation_state=AUTOMATED,
+            curve=curve or (lambda beats: low + (high - low) * abs(beats % 4 - 2) / 2),
+        )
+        self.live.automated[self.serial] = self
+
+    def follow_automation(self) -> None:
+        if self.alive and self.curve and self.automation_state == AUTOMATED:
+            self.store(self.curve(self.song.current_song_time), tracked=False)

@@ -1,0 +1,306 @@
+"""The Set: its tracks, scenes, scale and undo history."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sidestage.sim.live import launching
+from sidestage.sim.live.members import (
+    EDIT,
+    LISTED,
+    OWNS,
+    PASSING,
+    PYTHON_ONLY,
+    UNLISTED,
+    WATCH,
+    Stored,
+    by_hand,
+    derived,
+    function,
+    inserted,
+    item,
+    require,
+    without,
+)
+from sidestage.sim.live.parameter import OVERRIDDEN
+from sidestage.sim.live.session import ClipSlot, Scene
+from sidestage.sim.live.track import Track
+from sidestage.sim.live.transport import CuePoint, Transport
+from sidestage.sim.live.views import SongView
+
+if TYPE_CHECKING:
+    from sidestage.sim.live.device import Device, DeviceHolder
+    from sidestage.sim.live.runtime import Runtime
+
+_SCALES = {
+    "Major": (0, 2, 4, 5, 7, 9, 11),
+    "Minor": (0, 2, 3, 5, 7, 8, 10),
+    "Dorian": (0, 2, 3, 5, 7, 9, 10),
+    "Mixolydian": (0, 2, 4, 5, 7, 9, 10),
+    "Lydian": (0, 2, 4, 6, 7, 9, 11),
+    "Phrygian": (0, 1, 3, 5, 7, 8, 10),
+    "Locrian": (0, 1, 3, 5, 6, 8, 10),
+    "Whole Tone": (0, 2, 4, 6, 8, 10),
+    "Minor Blues": (0, 3, 5, 6, 7, 10),
+    "Minor Pentatonic": (0, 3, 5, 7, 10),
+    "Major Pentatonic": (0, 2, 4, 7, 9),
+    "Harmonic Minor": (0, 2, 3, 5, 7, 8, 11),
+    "Melodic Minor": (0, 2, 3, 5, 7, 9, 11),
+}
+_MAX_RETURNS = 12
+
+
+class Song(Transport):
+    root = "live_set"
+
+    tracks: Stored[tuple[Track, ...]] = Stored((), OWNS | WATCH)
+    return_tracks: Stored[tuple[Track, ...]] = Stored((), OWNS | WATCH)
+    master_track: Stored[Track] = Stored(None, OWNS)  # type: ignore[arg-type]
+    scenes: Stored[tuple[Scene, ...]] = Stored((), OWNS | WATCH)
+    view: Stored[SongView] = Stored(None, OWNS)  # type: ignore[arg-type]
+    name = Stored("")
+    file_path = Stored("")
+    root_note = Stored(0, EDIT, within=(0, 11))
+    scale_name = Stored("Major", EDIT)
+    scale_mode = Stored(False, EDIT)
+    swing_amount = Stored(0.0, EDIT, within=(0, 1))
+    groove_amount = Stored(1.0, EDIT, within=(0, 1.3125))
+    midi_recording_quantization = Stored(0, EDIT, within=(0, 8))
+    exclusive_arm = Stored(True, WATCH)
+    exclusive_solo = Stored(True)
+    select_on_launch = Stored(True)
+    overdub = Stored(False, EDIT | PASSING)
+    arrangement_overdub = Stored(False, EDIT | PASSING)
+    session_automation_record = Stored(False, EDIT | PASSING)
+    back_to_arranger = Stored(False, EDIT | PASSING)
+    is_ableton_link_enabled = Stored(False, EDIT | PASSING)
+    tempo_follower_enabled = Stored(False, EDIT | PASSING)
+    can_undo = Stored(False, PASSING | UNLISTED)
+    can_redo = Stored(False, PASSING | UNLISTED)
+
+    def __init__(self, live: Runtime) -> None:
+        main = Track(live, "main", "Main")
+        super().__init__(live, master_track=main, scenes=(Scene(live),), view=SongView(live))
+
+    @derived(EDIT | LISTED)
+    def tempo(self) -> float:
+        return self.master_track.mixer_device.song_tempo.value
+
+    def _set_tempo(self, tempo: float) -> None:
+        self.master_track.mixer_device.song_tempo.value = tempo
+
+    @derived(WATCH)
+    def scale_intervals(self) -> tuple[int, ...]:
+        return _SCALES[self.scale_name]
+
+    def _set_scale_name(self, name: str) -> None:
+        require(name in _SCALES, "Unknown scale")
+        self.put(scale_name=name)
+
+    @derived(WATCH)
+    def visible_tracks(self) -> tuple[Track, ...]:
+        return tuple(track for track in self.tracks if track.is_visible)
+
+    @derived()
+    def last_event_time(self) -> float:
+        ends = [t.arrangement_clips[-1].end_time for t in self.tracks if t.arrangement_clips]
+        return max((0.0, *ends, *(cue.time for cue in self.cue_points)))
+
+    @derived(WATCH)
+    def song_length(self) -> float:
+        return max(self.last_event_time, self.loop_start + self.loop_length) + 32
+
+    @derived(WATCH)
+    def re_enable_automation_enabled(self) -> bool:
+        return any(p and p.automation_state == OVERRIDDEN for p in self.live.automated.values())
+
+    @function()
+    def re_enable_automation(self) -> None:
+        for parameter in filter(None, self.live.automated.values()):
+            parameter.re_enable_automation()
+
+    @derived(EDIT)
+    def session_record(self) -> bool:
+        return any(track.playing_slot and track.playing_slot.is_recording for track in self.tracks)
+
+    def _set_session_record(self, recording: bool) -> None:
+        row = self.scenes.index(self.view.selected_scene)
+        for track in self.tracks:
+            if recording and track.is_armed() and not track.clip_slots[row].has_clip:
+                track.clip_slots[row].fire()
+            elif not recording:
+                launching.finish_recording(track)
+
+    @derived(WATCH)
+    def session_record_status(self) -> int:
+        return int(self.session_record)
+
+    @function()
+    def stop_all_clips(self, quantized: bool = True) -> None:
+        for track in self.tracks:
+            track.stop_all_clips(quantized)
+
+    # Tracks
+
+    @function()
+    def create_midi_track(self, index: int = -1) -> Track:
+        track = self._create_track("midi", "MIDI", index)
+        track.put(arm=self.live.switches.new_midi_tracks_armed)
+        return track
+
+    @function()
+    def create_audio_track(self, index: int = -1) -> Track:
+        return self._create_track("audio", "Audio", index)
+
+    @function()
+    def create_return_track(self) -> Track:
+        require(len(self.return_tracks) < _MAX_RETURNS, "A Set holds at most 12 return tracks")
+        track = self._new_track("return", f"{chr(65 + len(self.return_tracks))}-Return", 0)
+        self.put(return_tracks=(*self.return_tracks, track))
+        for each in (*self.tracks, *self.return_tracks):
+            each.mixer_device.add_send(track.name)
+        return track
+
+    @function()
+    def delete_return_track(self, index: int) -> None:
+        track = item(self.return_tracks, index)
+        self.put(return_tracks=without(self.return_tracks, track))
+        track.destroy()
+        for each in (*self.tracks, *self.return_tracks):
+            each.mixer_device.delete_send(index)
+        self.live.touch_all()
+
+    @function()
+    def delete_track(self, index: int) -> None:
+        """A group takes its members with it."""
+        track = item(self.tracks, index)
+        gone = (track, *track.grouped_tracks())
+        require(len(gone) < len(self.tracks), "A Set needs at least one track")
+        self.put(tracks=tuple(each for each in self.tracks if each not in gone))
+        for each in gone:
+            each.destroy()
+        self.live.touch_all()
+
+    @function()
+    def duplicate_track(self, index: int) -> None:
+        track = item(self.tracks, index)
+        twins = {each: each.clone() for each in (track, *track.grouped_tracks())}
+        for twin in twins.values():
+            if twin.group_track in twins:
+                twin.values["group_track"] = twins[twin.group_track]
+        self.put(tracks=inserted(self.tracks, index + len(twins), *twins.values()))
+        self.view.selected_track = twins[track]
+        self.live.touch_all()
+
+    @function()
+    def move_device(self, device: Device, target: DeviceHolder, target_position: int) -> int:
+        target.take_device(device, device, target_position)
+        return target.devices.index(device)
+
+    def _new_track(self, kind: str, name: str, slots: int) -> Track:
+        track = Track(self.live, kind, name, slots)
+        track.values.update(color_index=len(self.tracks) % 70, is_new=True)
+        for each in self.return_tracks:
+            track.mixer_device.add_send(each.name)
+        self.live.next_turn(track, lambda: track.put(is_new=False))
+        self.live.touch_all()
+        return track
+
+    def _create_track(self, kind: str, label: str, index: int) -> Track:
+        require(-1 <= index <= len(self.tracks), "Index out of range")
+        index %= len(self.tracks) + 1
+        track = self._new_track(kind, f"{index + 1}-{label}", len(self.scenes))
+        if index < len(self.tracks):
+            track.values["group_track"] = self.tracks[index].group_track
+        self.put(tracks=inserted(self.tracks, index, track))
+        self.view.selected_track = track
+        return track
+
+    # Scenes
+
+    @function()
+    def create_scene(self, index: int) -> Scene:
+        return self._insert_scene(
+            Scene(self.live), index, [ClipSlot(self.live) for _ in self.tracks]
+        )
+
+    @function()
+    def duplicate_scene(self, index: int) -> None:
+        scene = item(self.scenes, index)
+        slots = [slot.clone() for slot in scene.clip_slots]
+        self.view.selected_scene = self._insert_scene(scene.clone(), index + 1, slots)
+
+    @function()
+    def delete_scene(self, index: int) -> None:
+        scene = item(self.scenes, index)
+        require(len(self.scenes) > 1, "A Set needs at least one scene")
+        for slot in scene.clip_slots:
+            launching.forget(slot)
+            slot.track.put(clip_slots=without(slot.track.clip_slots, slot))
+            slot.destroy()
+        self.put(scenes=without(self.scenes, scene))
+        scene.destroy()
+        self.live.touch_all()
+
+    def _insert_scene(self, scene: Scene, index: int, slots: list[ClipSlot]) -> Scene:
+        self.put(scenes=inserted(self.scenes, index, scene))
+        for track, slot in zip(self.tracks, slots, strict=True):
+            track.put(clip_slots=inserted(track.clip_slots, index, slot))
+        return scene
+
+    # Undo
+
+    @function(PYTHON_ONLY)
+    def begin_undo_step(self) -> None:
+        self.live.history.depth += 1
+
+    @function(PYTHON_ONLY)
+    def end_undo_step(self) -> None:
+        self.live.history.end()
+
+    @function()
+    def undo(self) -> str:
+        self.live.touch_all()
+        return self.live.history.undo()
+
+    @function()
+    def redo(self) -> str:
+        self.live.touch_all()
+        return self.live.history.redo()
+
+    # The musician
+
+    def track(self, name: str) -> Track:
+        """The first track of that name, of any kind."""
+        tracks = (*self.tracks, *self.return_tracks, self.master_track)
+        return {track.name: track for track in reversed(tracks)}[name]
+
+    @by_hand
+    def add_track(self, name: str, kind: str = "midi", *devices: str, index: int = -1) -> Track:
+        """An unarmed "midi", "audio" or "return" track, with native devices by name."""
+        if kind not in ("midi", "audio", "return"):
+            raise ValueError(f"Cannot add a track of kind {kind!r}")
+        is_return = kind == "return"
+        track = self.create_return_track() if is_return else self._create_track(kind, name, index)
+        track.put(name=name, is_new=False)
+        if is_return:
+            for each in (*self.tracks, *self.return_tracks):
+                each.mixer_device.sends[-1].put(name=name)
+        for device in devices:
+            track.load_device(device)
+        return track
+
+    @by_hand
+    def group(self, name: str, *tracks: Track) -> Track:
+        """Group tracks that are next to each other, given from left to right."""
+        group = self._create_track("group", name, self.tracks.index(tracks[0]))
+        group.put(name=name, is_new=False)
+        for track in tracks:
+            track.put(group_track=group)
+        return group
+
+    @by_hand
+    def add_locator(self, time: float, name: str = "") -> CuePoint:
+        cue = CuePoint(self.live, name=name, time=float(time))
+        self.put(cue_points=(*self.cue_points, cue))
+        return cue
