@@ -1,0 +1,45 @@
+"""`sidestage sim`: simulated Live with the device loaded, played from standard input."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+MOST_TRACKS = 1000
+MOST_SCENES = 1000
+
+
+class Mode(StrEnum):
+    STAGE = "stage"
+    STUDIO = "studio"
+    LOCKED = "locked"
+
+
+def sim(
+    mode: Annotated[Mode, typer.Option(help="The mode to put the device in.")] = Mode.STAGE,
+    tracks: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=MOST_TRACKS,
+            help="Open a plain Set of this many tracks, with clips in half of the slots.",
+        ),
+    ] = None,
+    scenes: Annotated[
+        int, typer.Option(min=1, max=MOST_SCENES, help="How many scenes that Set has.")
+    ] = 8,
+) -> None:
+    """Run a simulated Live with the device loaded, and print the device's panel.
+
+    Type the performer's actions, one a line: confirm, reject, keep, end, mode NAME, pedal on,
+    pedal off, pedal confirm, pedal reject, pedal keep or quit.
+    """
+    from sidestage.home import Home
+    from sidestage.sim import sets
+    from sidestage.sim.performer import play
+    from sidestage.sim.simulator import Simulator
+
+    song = sets.default_set() if tracks is None else sets.grid_set(tracks, scenes)
+    with Simulator(song, Home.from_environment()) as simulator:
+        simulator.set_mode(mode)
+        play(simulator)

@@ -1,0 +1,212 @@
+"""Runs simulated Max one turn at a time, and answers its LiveAPI requests from simulated Live.
+
+Each line that Max writes starts with its kind: `?` a LiveAPI request, `>` a message for a relay,
+`*` an event, and `.` the end of a turn or of a callback.
+"""
+
+import json
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sidestage.sim.bridge import Bridge, Notification
+from sidestage.sim.live import Song
+from sidestage.sim.max.main_thread import Action, MainThread
+from sidestage.sim.max.processes import NodeProcess, RelayProcess
+
+if TYPE_CHECKING:
+    from sidestage.sim.max.device import Device
+
+CONSOLE_LINES = 10_000
+
+encode = json.JSONEncoder(separators=(",", ":")).encode
+decode = json.JSONDecoder().raw_decode
+
+
+class SimulatorFault(Exception):
+    """The device did something that fails, or may fail, in real Max or Live."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__("\n".join([f"The simulator found {len(faults)} fault(s):", *faults[:10]]))
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    calls: int
+    # The members that the script set or called, in order.
+    members: tuple[str, ...]
+
+
+class Engine:
+    def __init__(self, song: Song, home: Path, message_delay: float) -> None:
+        self.song = song
+        self.thread = MainThread(self.tick, self._record)
+        self.devices: dict[int, Device] = {}
+        self.bridges: dict[int, Bridge] = {}
+        self.faults: list[str] = []
+        self.console: list[str] = []
+        self.turn_hooks: list[Callable[[Turn], object]] = []
+        self.turns = self.calls = self.worst_turn = self.symbols = self.tasks = 0
+        self._home = home
+        self._delay = message_delay
+        self._relays: dict[int, tuple[Device, RelayProcess]] = {}
+        self._members: list[str] = []
+        self._task_due: float | None = None
+        self._unheard: dict[int, list[Notification]] = {}
+
+    def start(self) -> None:
+        self._max = NodeProcess()
+
+    def close(self) -> None:
+        self.thread.stop()
+        self.thread.join(2)
+        for _, relay in self._relays.values():
+            relay.kill()
+        self._max.close()
+        self.thread.join(2)
+        self._max.output.close()
+
+    def command(self, *command: Any) -> None:
+        """Give Max one turn. The caller holds the main thread."""
+        self._turn(encode(command)[1:-1].encode())
+
+    def tick(self) -> None:
+        """Move Live on to the present, and queue what its observers should hear."""
+        live = self.song.live
+        live.tick()
+        self.faults += live.faults
+        live.faults.clear()
+        for number, bridge in self.bridges.items():
+            if heard := bridge.take_immediate() + bridge.take_deferred():
+                self._unheard.setdefault(number, []).extend(heard)
+                # Live calls observers before it turns to any waiting message.
+                self.thread.set_timer("observers", 0.0, self.notify)
+            for line in bridge.console:
+                self._print(line)
+            bridge.console.clear()
+        stalled = live.switches.tasks_stall_with_audio_off and not live.audio_engine_on
+        self._set_timer("task", None if stalled else self._task_due)
+
+    def notify(self) -> None:
+        """Call the observers that have news, in one turn for each device."""
+        for number in list(self._unheard):
+            heard = self._unheard.pop(number, None)
+            if heard and number in self.bridges:
+                command = b'"notify",' + encode(_for_max(heard)).encode()
+                self._turn(command, notifying=self.bridges[number])
+
+    def relay_of(self, device: "Device") -> RelayProcess | None:
+        return next((relay for owner, relay in self._relays.values() if owner is device), None)
+
+    def _turn(self, command: bytes, notifying: Bridge | None = None) -> None:
+        for bridge in self.bridges.values():
+            bridge.begin_turn()
+            bridge.notifying = bridge is notifying
+        calls_before = self.calls
+        self._max.write(b"[%.3f,%b]\n" % (self.thread.now() * 1000, command))
+        self._task_due, other_due, self.symbols, self.tasks = json.loads(self._serve())
+        if notifying:
+            notifying.notifying = False
+        self._set_timer("other", other_due)
+        self.turns += 1
+        turn = Turn(self.turns, self.calls - calls_before, tuple(self._members))
+        self._members.clear()
+        self.worst_turn = max(self.worst_turn, turn.calls)
+        self.tick()
+        for device in list(self.devices.values()):
+            device.redraw()
+        for hook in list(self.turn_hooks):
+            hook(turn)
+
+    def _set_timer(self, queue: str, due_ms: float | None) -> None:
+        due = None if due_ms is None else due_ms / 1000
+        self.thread.set_timer(queue, due, partial(self.command, "timer", queue))
+
+    def _serve(self) -> bytes:
+        """Answer Max until it has finished what it was given."""
+        while line := self._max.output.readline():
+            kind = line[:1]
+            if kind == b"?":
+                self._answer(*decode(line.decode(), 1)[0])
+            elif kind == b">":
+                process, _, message = line[1:].partition(b" ")
+                self._to_relay(int(process), message)
+            elif kind == b"*":
+                self._on_event(*json.loads(line[1:]))
+            else:
+                return line[1:]
+        self.thread.stop()
+        raise RuntimeError("Simulated Max has quit.")
+
+    def _answer(self, number: int, operation: str, *args: Any) -> None:
+        bridge = self.bridges[number]
+        self.calls += 1
+        try:
+            if operation in ("set", "call"):
+                self._members.append(args[1])
+            result = bridge.request(operation, *args)
+            if isinstance(result, str) and result.isascii() and "\n" not in result:
+                reply = f"'{result}\n"
+            else:
+                reply = f"={encode(result)}\n"
+        except Exception as error:
+            # Max is waiting for an answer, whatever went wrong.
+            self._record(error)
+            reply = "=1\n"
+        if heard := bridge.take_immediate():
+            outer, bridge.notifying = bridge.notifying, True
+            self._max.write(f"!{encode(_for_max(heard))}\n".encode())
+            self._serve()
+            bridge.notifying = outer
+        self._max.write(reply.encode())
+
+    def _on_event(self, event: str, *details: Any) -> None:
+        if event == "console":
+            self._print(*details)
+        elif event == "fault":
+            self.faults += details
+            self._print(*details)
+        elif event == "spawn":
+            self._spawn(*details)
+        elif event == "kill":
+            self._relays.pop(details[0])[1].kill()
+        else:
+            self.devices[details[0]].on_event(event, *details[1:])
+
+    def _spawn(self, number: int, process: int, script: str) -> None:
+        device = self.devices[number]
+
+        def hear(event: bytes, detail: bytes) -> None:
+            deliver = partial(self._from_relay, process, event, detail)
+            wired = partial(device.to_script.carry, deliver) if event == b"outlet" else deliver
+            self.thread.post(wired, self._delay)
+
+        self._relays[process] = device, RelayProcess(Path(script), self._home, hear, self._print)
+
+    def _from_relay(self, process: int, event: bytes, detail: bytes) -> None:
+        if event == b"exit" and process in self._relays:
+            self._relays.pop(process)[1].close()
+        self._turn(b'"node",%d,"%b",%b' % (process, event, detail))
+
+    def _to_relay(self, process: int, message: bytes) -> None:
+        device, relay = self._relays[process]
+        deliver: Action = partial(device.to_relay.carry, partial(relay.write, message))
+        if self._delay:
+            self.thread.post(deliver, self._delay)
+        else:
+            deliver()
+
+    def _print(self, line: str) -> None:
+        self.console.append(line)
+        del self.console[:-CONSOLE_LINES]
+
+    def _record(self, error: Exception) -> None:
+        self.faults.append("".join(traceback.format_exception(error)))
+
+
+def _for_max(heard: list[Notification]) -> list[tuple[int, str]]:
+    return [(handle, encode(args)) for handle, args in heard]
