@@ -90,7 +90,8 @@ def _install_in_live(given: Path | None, home: Home, *, unfrozen: bool) -> None:
         typer.echo(f"Made the folder {library}. Check that Live uses it as its User Library.")
     _report_copies(change.set_aside)
     typer.echo(f"Installed the device: {library / contents.DEVICE}")
-    typer.echo(f"Installed the Remote Script: {library / contents.REMOTE_SCRIPT}")
+    if contents.installed(library).remote_script == "current":
+        typer.echo(f"Installed the Remote Script: {library / contents.REMOTE_SCRIPT}")
     if (live := newest_live()) and live.version < OLDEST_LIVE:
         found, needed = (".".join(map(str, version)) for version in (live.version, OLDEST_LIVE))
         typer.echo(f"The newest Live here is {found}. The device needs {needed} or later.")
