@@ -1,5 +1,6 @@
 """A performer at a terminal: lines of input become presses, and the panel is printed."""
 
+import itertools
 import queue
 import signal
 import sys
@@ -65,16 +66,22 @@ class Performer:
 def play(sim: Simulator) -> None:
     """Obey standard input until `quit` or a signal. The end of input is no reason to stop."""
     # Only this thread prints, so that a full pipe cannot stall Live in the middle of a turn.
-    events: queue.SimpleQueue[Panel | str] = queue.SimpleQueue()
+    events: queue.PriorityQueue[tuple[bool, int, Panel | str]] = queue.PriorityQueue()
+    order = itertools.count()
+
+    def put(event: Panel | str) -> None:
+        # What a line did is shown before the next line is obeyed.
+        events.put((isinstance(event, str), next(order), event))
+
     performer = Performer(sim)
-    sim.on_panel(events.put)
-    threading.Thread(target=_read_lines, args=(events.put,), daemon=True).start()
+    sim.on_panel(put)
+    threading.Thread(target=_read_lines, args=(put,), daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         while not sim.faults:
             try:
                 # Without a timeout, Windows would not notice Ctrl-C.
-                event = events.get(timeout=0.5)
+                *_, event = events.get(timeout=0.5)
             except queue.Empty:
                 continue
             if event == "quit":
