@@ -113,7 +113,7 @@ async def command(*arguments, stdin=b"", **options):
 
 
 def stop_sidecar(home):
-    if home.lock_file.exists():
+    if home.path.exists():
         while not (lock := claim(home, 0.05)):
             ask(home, "stop")
         # A sidecar that is still on its way up then fails, and does not outlive the test.

@@ -35,3 +35,15 @@ async def sidecar(home):
 @pytest.fixture
 def held(sidecar):
     return HeldCalls(sidecar)
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    """The user's own folder, shaped as on macOS."""
+    folder = tmp_path / "user"
+    (folder / "Music" / "Ableton" / "User Library").mkdir(parents=True)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    return folder

@@ -117,18 +117,6 @@ async def test_history_of_a_new_home_is_empty_and_makes_no_file(home):
     assert not home.path.exists()
 
 
-@pytest.fixture
-def user(tmp_path, monkeypatch):
-    """The user's own folder, shaped as on macOS."""
-    folder = tmp_path / "user"
-    (folder / "Music" / "Ableton" / "User Library").mkdir(parents=True)
-    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
-        monkeypatch.setenv(name, str(folder))
-    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR"):
-        monkeypatch.delenv(name, raising=False)
-    return folder
-
-
 async def doctor():
     code, out, _ = await invoke("doctor", "--json")
     report = json.loads(out)

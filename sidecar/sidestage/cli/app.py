@@ -11,6 +11,7 @@ from sidestage.cli.history import history
 from sidestage.cli.install import install, uninstall
 from sidestage.cli.mcp import mcp
 from sidestage.cli.serve import serve, stop
+from sidestage.cli.sim import sim
 
 app = typer.Typer(
     name="sidestage",
@@ -48,3 +49,4 @@ app.command()(serve)
 app.command()(stop)
 app.command(add_help_option=False)(call)
 app.command()(history)
+app.command()(sim)

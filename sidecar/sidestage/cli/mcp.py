@@ -1,5 +1,7 @@
 """`sidestage mcp`."""
 
+import sys
+
 
 def mcp() -> None:
     """Serve one MCP client on standard input and output.
@@ -9,4 +11,8 @@ def mcp() -> None:
     from sidestage.home import Home
     from sidestage.server.front import serve_stdio
 
+    if sys.stdin.isatty():
+        print(
+            "This command is for an MCP client. In a shell, try `sidestage call`.", file=sys.stderr
+        )
     serve_stdio(Home.from_environment())

@@ -20,7 +20,7 @@ from sidestage.server.endpoint import LOOPBACK
 from sidestage.server.presence import Presence
 from sidestage.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE, rpc_error
 
-MAX_SESSIONS = 256
+MAX_SESSIONS = 1000
 REFUSED = -32600
 
 

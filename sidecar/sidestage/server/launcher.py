@@ -31,7 +31,11 @@ def connect(home: Home) -> Pipe:
         if pipe and not is_older(pipe.status["version"]):
             return pipe
         if child is None or (child.poll() == 0 and now > next_start):
-            child, next_start = _start_sidecar(home), now + RESTART_SECONDS
+            try:
+                child, next_start = _start_sidecar(home), now + RESTART_SECONDS
+            except OSError as error:
+                message = f"Sidestage's sidecar cannot start: {error}. Restart your MCP client."
+                raise Refusal("SIDECAR_UNAVAILABLE", message) from error
         if pipe:
             # The new sidecar takes over when the old one has finished. Nobody waits for that.
             if pipe.status["busy"] or child.poll() is not None:

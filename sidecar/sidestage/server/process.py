@@ -21,6 +21,7 @@ from sidestage.server.pipe_client import ask
 MAX_LOG_BYTES = 1024 * 1024
 # Longer than any one call waits.
 TAKEOVER_SECONDS = 60.0
+SILENT_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -62,14 +63,17 @@ def open_log(home: Home) -> logging.Handler:
 
 
 def _take_over(home: Home) -> BaseFileLock:
-    status = ask(home, "status")
-    if status and is_older(status["version"]):
-        ask(home, "retire")
-        deadline = time.monotonic() + TAKEOVER_SECONDS
-        while time.monotonic() < deadline and (status is None or is_older(status["version"])):
-            if lock := claim(home, 0.5):
-                return lock
-            status = ask(home, "status")
+    """Wait for the lock while its holder is older, or silent because it is starting or stopping."""
+    began, patience = time.monotonic(), SILENT_SECONDS
+    status = None
+    while time.monotonic() - began < patience:
+        if status := ask(home, "status"):
+            if not is_older(status["version"]):
+                break
+            ask(home, "retire")
+            patience = TAKEOVER_SECONDS
+        if lock := claim(home, 0.1):
+            return lock
     raise already_running(home, status)
 
 
