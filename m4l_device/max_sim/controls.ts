@@ -66,7 +66,6 @@ export abstract class Control extends Box {
     this.value = saved.parameter_initial_enable ? (saved.parameter_initial?.[0] ?? 0) : 0;
     report("control", this.instance.number, {
       name: saved.parameter_longname,
-      short_name: saved.parameter_shortname,
       items: saved.parameter_enum,
       visibility: saved.parameter_invisible ?? 0,
       value: this.value,

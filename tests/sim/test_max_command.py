@@ -1,4 +1,4 @@
-"""The built device in the simulator, with no sidecar."""
+"""The built device in the simulator, and the performer at the terminal."""
 
 import os
 import subprocess
@@ -8,7 +8,10 @@ from contextlib import contextmanager
 import pytest
 
 from sidestage.sim import sets
+from sidestage.sim.performer import Performer
 from sidestage.sim.simulator import AMXD, Simulator
+from tests.jobs.cases import EXPORT
+from tests.rig import running, status
 
 
 @pytest.mark.parametrize("amxd", [AMXD, AMXD.parent / "unfrozen" / AMXD.name])
@@ -50,3 +53,14 @@ def test_the_command_outlives_its_input(tmp_path):
         process.stdin.close()
         assert any("No sidecar" in line for line in process.stdout)
         assert process.poll() is None
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("line", ["confirm", "pedal confirm"])
+async def test_a_line_that_comes_too_soon_still_confirms(tmp_path, line):
+    async with running(tmp_path, sets.default_set(folder=tmp_path)) as rig:
+        performer = Performer(rig.sim)
+        performer.act("pedal on")
+        call = await rig.show(await rig.plan("export_looper_clip", **EXPORT))
+        performer.act(line)
+        assert status(await call) == "applied"

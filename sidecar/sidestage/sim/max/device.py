@@ -191,7 +191,7 @@ class Device:
         if holder is not None:
             live = engine.song.live
             self._parameters = Parameters(live, self._amxd.stem, self._controls, self._drive)
-            self.live_device.add_deleted_listener(partial(self._on_deleted, self.live_device))
+            self.live_device.listen("deleted", partial(self._on_deleted, self.live_device))
             holder.add_device(self.live_device)
         engine.bridges[self.number] = Bridge(self.live_device)
         self.bridge.on_reset = partial(engine.thread.post, self.announce)
