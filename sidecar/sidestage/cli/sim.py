@@ -26,20 +26,22 @@ def sim(
         ),
     ] = None,
     scenes: Annotated[
-        int, typer.Option(min=1, max=MOST_SCENES, help="How many scenes that Set has.")
-    ] = 8,
+        int | None,
+        typer.Option(min=1, max=MOST_SCENES, help="Open that plain Set with this many scenes."),
+    ] = None,
 ) -> None:
     """Run a simulated Live with the device loaded, and print the device's panel.
 
-    Type the performer's actions, one a line: confirm, reject, keep, end, mode NAME, pedal on,
-    pedal off, pedal confirm, pedal reject, pedal keep or quit.
+    Type the performer's actions, one a line:
+    confirm, reject, keep, end, mode NAME, pedal on, pedal off,
+    pedal confirm, pedal reject, pedal keep or quit.
     """
     from sidestage.home import Home
     from sidestage.sim import sets
     from sidestage.sim.performer import play
     from sidestage.sim.simulator import Simulator
 
-    song = sets.default_set() if tracks is None else sets.grid_set(tracks, scenes)
+    song = sets.grid_set(tracks or 8, scenes or 8) if tracks or scenes else sets.default_set()
     with Simulator(song, Home.from_environment()) as simulator:
         simulator.set_mode(mode)
         play(simulator)
