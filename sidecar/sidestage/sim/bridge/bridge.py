@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from sidestage.sim.bridge import shapes
 from sidestage.sim.bridge.access import Access, Write
 from sidestage.sim.bridge.handles import Handle, Notification
-from sidestage.sim.bridge.ids import Ids, Misuse, Target
+from sidestage.sim.bridge.ids import ROOTS, Ids, Misuse, Target
 from sidestage.sim.bridge.notes import Distortion
 from sidestage.sim.live import LiveObject, MaxDevice
 from sidestage.sim.live.members import ArgumentError, require
@@ -219,8 +219,6 @@ class Bridge:
 
     @_operation(0)
     def getcount(self, handle: int, name: str) -> int:
-        if name == "control_surfaces" and self._handles[handle].target is None:
-            return len(self._ids.surfaces())
         children = self._access.value(self._target(handle), name)
         if not isinstance(children, tuple | list):
             raise Misuse(f"'{name}' is not a list")
@@ -258,8 +256,11 @@ class Bridge:
 
     def _go(self, handle: Handle, path: str) -> None:
         self._require_free_to_move()
-        target = self._ids.resolve(path, handle.target)
-        handle.followed_path = self._ids.path(target) or path
+        path = path.replace('"', " ").strip()
+        if path and handle.target is not None and not path.startswith((*ROOTS, "id ")):
+            path = f"{self._ids.path(handle.target)} {path}"
+        target = self._ids.resolve(path)
+        handle.followed_path = path
         handle.armed = bool(path)
         if path and target is None:
             self.console.append(f"invalid path {path}")
@@ -280,6 +281,7 @@ class Bridge:
         surfaces = self.live.application.control_surfaces
         if surfaces != self._surfaces:
             self._surfaces = list(surfaces)
+            self.live.application.announce("control_surfaces")
             if self._ids.holds_surface:
                 self._drop_context()
                 self.on_reset()

@@ -1,11 +1,10 @@
 """The ids and paths by which one device knows Live's objects."""
 
-from collections.abc import Callable
-
 from sidestage.sim.live import ControlSurface, LiveObject, MaxDevice
 from sidestage.sim.live.members import INTERNAL, PYTHON_ONLY, ArgumentError, Member, Property
 
 Target = LiveObject | ControlSurface
+ROOTS = ("live_set", "live_app", "this_device", "control_surfaces")
 
 
 class Misuse(Exception):
@@ -68,18 +67,10 @@ class Ids:
         rows = [row for row, each in enumerate(self.surfaces()) if each is target]
         return f"control_surfaces {rows[0]}" if rows else ""
 
-    def resolve(self, path: str, start: Target | None = None) -> Target | None:
-        """A path that does not begin at a root continues from `start`."""
-        roots: dict[str, Callable[[], object]] = {
-            "live_set": lambda: self._device.song,
-            "live_app": lambda: self._application,
-            "this_device": lambda: self._device,
-            "control_surfaces": self.surfaces,
-        }
-        words = path.replace('"', " ").split()
-        if not words or words[0] == "id":
-            return None
-        found: object = roots[words.pop(0)]() if words[0] in roots else start
+    def resolve(self, path: str) -> Target | None:
+        root, *words = path.split() or [""]
+        starts = (self._device.song, self._application, self._device, self.surfaces())
+        found: object = dict(zip(ROOTS, starts, strict=True)).get(root)
         for word in words:
             if isinstance(found, tuple | list):
                 found = found[int(word)] if word.isdecimal() and int(word) < len(found) else None

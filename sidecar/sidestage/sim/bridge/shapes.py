@@ -11,7 +11,6 @@ from sidestage.sim.live.members import (
     BANG,
     INTERNAL,
     PYTHON_ONLY,
-    WATCH,
     ArgumentError,
     Function,
     Member,
@@ -156,15 +155,12 @@ def visible_members(obj: LiveObject) -> list[Member]:
 
 
 def type_name(member: Member) -> str:
-    if member.flags & BANG and member.flags & WATCH:
+    if member.flags & BANG:
         return "bang"
     if is_dict(member):
         return "dict"
-    return child_class(member) or ("list" if is_list(member) else "") or _scalar(member.kind)
-
-
-def _scalar(kind: str) -> str:
-    return _INFO_TYPES.get(kind, kind)
+    plain = "list" if is_list(member) else _INFO_TYPES.get(member.kind, member.kind)
+    return child_class(member) or plain
 
 
 def info(number: int, target: LiveObject | ControlSurface) -> str:

@@ -198,12 +198,7 @@ class LooperDevice(Device):
         song = self.song
         grid = round(self.parameter("Quantization").value) if quantised else 1
         due = song.next_grid_line(grid)
-        if due is None:
-            song.cancel(self)
-            self._enter(wanted)
-            self._control_song(wanted)
-            return
-        if self.live.switches.looper_state_changes == "at_request":
+        if due is not None and self.live.switches.looper_state_changes == "at_request":
             self._show(wanted)
 
         def act() -> None:
@@ -248,8 +243,9 @@ class LooperDevice(Device):
 
     def _control_song(self, wanted: int) -> None:
         control = self.parameter("Song Control").value
-        if wanted == STOP and control == 2:
-            self.song.stop_playing()
+        if self.song.is_playing:
+            if wanted == STOP and control == 2:
+                self.song.stop_playing()
         elif control and self.doing != STOP and not (self.doing == RECORD and self.sets_tempo):
             self.song.continue_playing()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sidestage.sim.live.members import (
     EDIT,
@@ -129,6 +129,12 @@ class DeviceParameter(LiveObject):
             curve=curve or (lambda beats: low + (high - low) * abs(beats % 4 - 2) / 2),
         )
         self.live.automated[self.serial] = self
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        if twin.curve:
+            self.live.automated[twin.serial] = twin
+        return twin
 
     def follow_automation(self) -> None:
         if self.alive and self.curve and self.automation_state == AUTOMATED:

@@ -260,13 +260,18 @@ class Song(Transport):
 
     @function()
     def undo(self) -> str:
-        self.live.touch_all()
-        return self.live.history.undo()
+        return self._after_replay(self.live.history.undo())
 
     @function()
     def redo(self) -> str:
+        return self._after_replay(self.live.history.redo())
+
+    def _after_replay(self, label: str) -> str:
+        for track in self.tracks:
+            if track.playing_slot and not track.playing_slot.has_clip:
+                launching.forget(track.playing_slot)
         self.live.touch_all()
-        return self.live.history.redo()
+        return label
 
     # The musician
 

@@ -118,6 +118,7 @@ class Transport(LiveObject):
             if owner.alive:
                 action()
         self._pass(max(0.0, seconds) * self.song.tempo / 60)
+        self._moving = {serial: obj for serial, obj in self._moving.items() if obj.alive}
         for obj in self._moving.values():
             obj.touch()
 
