@@ -22,9 +22,11 @@ export class Alarm {
   /** Run a turn at this time, in Unix milliseconds, unless one is due sooner. */
   set(time: number): void {
     if (time >= this.due) return;
-    this.due = time;
+    const now = Date.now();
+    if (now >= this.due) return;
+    this.due = Math.max(time, now);
     this.task.cancel();
-    this.task.schedule(Math.max(0, time - Date.now()));
+    this.task.schedule(this.due - now);
     this.backUp();
   }
 

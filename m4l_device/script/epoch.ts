@@ -12,6 +12,8 @@ import { sendToSidecar } from "./relay";
 
 /** One more read may start below this, and none takes more than ten calls: 50 in all. */
 const CALL_BUDGET = 40;
+/** A moving fader notifies without pause. Live gets this long between two looks at it. */
+const DRAIN_GAP_MS = 8;
 
 const ROLE_TEXT = { active: "Connected", standby: "Standing by: another Sidestage is active" };
 
@@ -21,6 +23,7 @@ export class Epoch {
   private readonly reader: Reader;
   private readonly desk: Desk;
   private linked = false;
+  private drainedAt = 0;
   private role: Role | null = null;
   private presses: (Press & { byPedal: boolean })[] = [];
   /** Finished batches, held back until the mirror has heard what their writes stirred up. */
@@ -31,7 +34,7 @@ export class Epoch {
     private readonly pedals: Pedals,
     private readonly alarm: Alarm,
   ) {
-    this.context = new Context(() => alarm.set(Date.now()));
+    this.context = new Context(() => alarm.set(this.drainedAt + DRAIN_GAP_MS));
     this.reader = new Reader(this.context.live, this.context.watches, this.context.prints);
     this.desk = new Desk(this.context, panel);
   }
@@ -112,6 +115,7 @@ export class Epoch {
     const { live, watches } = this.context;
     while (watches.backlog > 0 && live.calls < limit) {
       watches.drainOne();
+      this.drainedAt = Date.now();
       for (const entry of this.settling) entry.backlog = (entry.backlog ?? 0) - 1;
     }
   }

@@ -2,12 +2,15 @@
 
 from sidestage.tools import (
     clips,
+    composing,
     devices,
+    editing,
     live_state,
     looper_control,
     looper_export,
     midi_clips,
     operations,
+    stage,
     tracks,
 )
 
@@ -24,6 +27,9 @@ TOOLS = (
     looper_control.set_looper_state,
     midi_clips.create_arrangement_midi_clip,
     midi_clips.create_midi_clip,
+    *stage.TOOLS,
+    *composing.TOOLS,
+    *editing.TOOLS,
     operations.apply_plan,
     operations.get_operation,
     operations.cancel_operation,

@@ -83,15 +83,18 @@ async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -
     clip, named, written, compared = in_arrangement(draft, track, start, length, args.name, notes)
     draft.line = ["WRITE ", Name(args.name), " > ", Name(track["name"]), f" beat {start:.7g}"]
     made = step_of(clip)
+    owned = draft.expect(clip, "canonical_parent", "The clip is on another track.", is_=track)
+    near = await clips_near(track, start)
+    untouched = _expect_neighbours_untouched(draft, near, start) or owned
     draft.observed = {
         "creationRequested": made.wrote,
         "nativeReturned": made.passed,
         "nameWriteReturned": named.passed,
         "notesWriteRequested": written.wrote,
         "notesWriteReturned": written.passed if notes else False,
-        "verified": compared.passed,
-        "ownerRetained": made.passed,
-        "existingLayoutPreserved": made.passed,
+        "verified": untouched.passed,
+        "ownerRetained": owned.passed,
+        "existingLayoutPreserved": untouched.passed,
         "createdClipId": current_id(clip),
         "observedClip": arrangement_clip(clip),
         "observedNotes": {"count": compared.result, "matchPlan": compared.passed},
@@ -106,7 +109,7 @@ async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -
         **span,
         "trackName": track["name"],
         "endBeats": start + length,
-        "clips": [span_summary(near) for near in await clips_near(track, start)],
+        "clips": [span_summary(other) for other in near],
     }
     return {**span, "name": args.name, "notes": summary, "before": before}
 
@@ -128,6 +131,20 @@ async def create_midi_clip(draft: Draft, args: NewSessionClip) -> Json:
     }
     where = {"trackId": track.address, "clipId": slot.address}
     return {**where, "lengthBeats": args.length_beats, "name": args.name, "notes": summary}
+
+
+def _expect_neighbours_untouched(draft: Draft, near: list[Node], start: float) -> Step | None:
+    """Only the clips on either side could have been trimmed or deleted by the new one."""
+    before = [clip for clip in near if clip["start_time"] < start]
+    step = None
+    for clip in before[-1:] + near[len(before) :][:1]:
+        for edge in ("start_time", "end_time"):
+            moved = (
+                f"The neighbouring clip {clip.address} ({clip['name']}) has moved or changed size."
+            )
+            draft.require(clip, edge, "STALE", moved, is_=clip[edge])
+            step = draft.expect(clip, edge, moved, is_=clip[edge])
+    return step
 
 
 def slot_number(slot: Node) -> int:

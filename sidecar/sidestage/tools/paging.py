@@ -12,7 +12,7 @@ PAGE_SIZE = 45_000
 def page(
     key: str, items: Sequence[Any], offset: int, total: int, size: int = PAGE_SIZE
 ) -> dict[str, Any]:
-    """As many of `items`, which start at `offset`, as fit. `nextOffset` is null on the last page."""
+    """As many of `items`, which start at `offset`, as fit. `nextOffset` is null at the end."""
     shown = list(items)
     while len(shown) > 1 and (length := len(to_json(shown))) > size:
         del shown[max(1, len(shown) * size // length) :]

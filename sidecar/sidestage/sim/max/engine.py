@@ -76,8 +76,11 @@ class Engine:
 
     def tick(self) -> None:
         """Move Live on to the present, and queue what its observers should hear."""
+        self.song.live.tick()
+        self._collect()
+
+    def _collect(self) -> None:
         live = self.song.live
-        live.tick()
         self.faults += live.faults
         live.faults.clear()
         for number, bridge in self.bridges.items():
@@ -116,7 +119,12 @@ class Engine:
         turn = Turn(self.turns, self.calls - calls_before, tuple(self._members))
         self._members.clear()
         self.worst_turn = max(self.worst_turn, turn.calls)
-        self.tick()
+        # Callbacks belong to the tick that caused them. Another would move automation on, and
+        # call them again without end.
+        if notifying:
+            self._collect()
+        else:
+            self.tick()
         for device in list(self.devices.values()):
             device.redraw()
         for hook in list(self.turn_hooks):

@@ -1,0 +1,5 @@
+"""Tools for seeing the Set, editing notes and MIDI files."""
+
+from sidestage.tools.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()
