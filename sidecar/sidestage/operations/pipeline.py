@@ -40,6 +40,8 @@ class Claim(NamedTuple):
 class Pipeline:
     def __init__(self, ledger: Ledger, link: Link, clock: Clock, inspect: Inspect) -> None:
         self.ledger = ledger
+        self.last_notes: tuple[str, list[dict[str, Any]]] | None = None
+        """The newest operation that carried notes, and its tables, for the stage page."""
         self._link = link
         self._clock = clock
         self._inspect = inspect
@@ -161,6 +163,8 @@ class Pipeline:
                 f"Nothing runs unrecorded, and the journal cannot be written: {error}. "
                 "Free some disk space, then try again.",
             ) from error
+        if ticket.program["tables"]:
+            self.last_notes = operation.id, ticket.program["tables"]
         batch = {"id": operation.id, "startBy": (now + START_SECONDS) * 1000, **ticket.program}
         device.send({"t": "run", "batch": batch})
         return operation
