@@ -6,6 +6,7 @@ import typer
 
 from sidestage import __version__
 from sidestage.cli.call import call
+from sidestage.cli.demo import demo
 from sidestage.cli.doctor import doctor
 from sidestage.cli.history import history
 from sidestage.cli.install import install, uninstall
@@ -50,3 +51,4 @@ app.command()(stop)
 app.command(add_help_option=False)(call)
 app.command()(history)
 app.command()(sim)
+app.command()(demo)
