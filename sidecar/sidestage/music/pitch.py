@@ -11,9 +11,14 @@ _PITCHES = {
 }
 
 
+def pitch_class_name(pitch: int) -> str:
+    """60 is "C"."""
+    return _SHARPS[pitch % 12]
+
+
 def pitch_name(pitch: int) -> str:
     """60 is "C3"."""
-    return f"{_SHARPS[pitch % 12]}{pitch // 12 - 2}"
+    return f"{pitch_class_name(pitch)}{pitch // 12 - 2}"
 
 
 def describe_pitch(pitch: int) -> str:
