@@ -12,7 +12,7 @@ from sidestage.home import Home
 from sidestage.operations.results import OUTPUT_SCHEMA
 from sidestage.server.sidecar import Sidecar
 from sidestage.sim.sets import default_set
-from sidestage.sim.simulator import Simulator
+from sidestage.sim.simulator import AMXD, Simulator
 from sidestage.sim.snapshot import diff
 from sidestage.sim.switches import Switches
 from sidestage.tools.catalog import TOOLS
@@ -202,10 +202,10 @@ class Rig:
 
 
 @asynccontextmanager
-async def running(folder, song=None, *, mode="stage", switches=None, device_on=None):
+async def running(folder, song=None, *, mode="stage", switches=None, device_on=None, amxd=AMXD):
     home = Home(folder / "home")
     song = song or default_set(switches or Switches(), folder=folder)
-    sim = Simulator(song, home, switches, device_on)
+    sim = Simulator(song, home, switches, device_on, amxd)
     with sim:
         rig = Rig(sim, home)
         await rig.start_sidecar()

@@ -29,6 +29,9 @@ const commands = {
   inject(number: number, atoms: unknown[]): void {
     for (const box of device(number).all(NodeScript)) box.send(0, toMessage(atoms));
   },
+  interrupt(number: number, restart: boolean): void {
+    for (const box of device(number).all(NodeScript)) box.interrupt(restart);
+  },
   node(process: number, event: string, detail: unknown): void {
     const box = processes.get(process);
     box?.guard(() => box.hear(event, detail));

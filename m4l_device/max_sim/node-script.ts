@@ -63,6 +63,13 @@ export class NodeScript extends Box {
     } else print(`node.script: Node script not ready, can't handle message ${message[0]}`);
   }
 
+  /** Max ends the process of its own accord. */
+  interrupt(restart: boolean): void {
+    this.free();
+    if (restart) this.start("restarted");
+    this.status(restart ? "restarting" : "stop", "success");
+  }
+
   /** Something that the process said or did. */
   hear(event: string, detail: unknown): void {
     if (event === "outlet") {

@@ -55,6 +55,7 @@ export class Epoch {
 
   linkDown(): void {
     this.linked = false;
+    this.context.watches.clear();
     this.resign();
   }
 
@@ -141,7 +142,7 @@ export class Epoch {
   private resign(): void {
     this.role = null;
     this.reader.clear();
-    this.context.watches.clear();
+    this.context.watches.unwatchAll();
     this.desk.linkLost();
   }
 

@@ -8,7 +8,11 @@ const START_MS = 8000;
 const RESTART_MS = 1000;
 
 export function sendToSidecar(message: object): void {
-  const ascii = JSON.stringify(message).replace(
+  // Half of a surrogate pair, as in a cut emoji, is not text, and the sidecar would refuse it all.
+  const json = JSON.stringify(message).replace(/\\(?:\\|ud[89a-f]..)/g, (found) =>
+    found.length === 2 ? found : "\ufffd",
+  );
+  const ascii = json.replace(
     /[\u007f-\uffff]/g,
     (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );

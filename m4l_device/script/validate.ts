@@ -1,6 +1,6 @@
 // A batch is checked for form and size before it is shown or run.
 
-import { type Batch, type Program, Stop } from "./protocol";
+import { type Batch, type Program, Stop, type Test } from "./protocol";
 
 const MAX_STEPS = 4096;
 const MAX_NOTES = 32_768;
@@ -22,6 +22,11 @@ function isScalar(value: unknown): boolean {
   return ["number", "string", "boolean"].includes(typeof value);
 }
 
+/** Its code goes into a report, which the sidecar must be able to read in every later hello. */
+function isTest({ member, code, say }: Test): boolean {
+  return [member, code, say].every((text) => typeof text === "string");
+}
+
 function checkProgram({ line, guards, steps, tables }: Program): void {
   demand([line, guards, steps, tables].every(Array.isArray), "a list is missing");
   demand(steps.length <= MAX_STEPS && guards.length <= MAX_STEPS, `more than ${MAX_STEPS} steps`);
@@ -34,11 +39,13 @@ function checkProgram({ line, guards, steps, tables }: Program): void {
     "the notes",
   );
   demand(
-    guards.every((guard) => isRef(guard.on, 0) && typeof guard.member === "string"),
+    guards.every((guard) => isRef(guard.on, 0) && isTest(guard)),
     "a guard",
   );
   for (const [index, step] of steps.entries()) {
     demand(OPS.includes(step.op) && (step.op === "ask" || isRef(step.on, index)), `step ${index}`);
+    if (step.op === "check") demand(isTest(step), `the test of step ${index}`);
+    if (step.op === "ask") demand(typeof step.about === "string", `the question of step ${index}`);
     const wait = step.op === "call" ? (step.makes ?? { withinMs: 0 }) : step;
     if (step.op !== "set" && step.op !== "get") {
       demand("withinMs" in wait && wait.withinMs <= MAX_WAIT_MS, `the wait of step ${index}`);

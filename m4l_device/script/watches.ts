@@ -90,6 +90,11 @@ export class Watches {
     this.facts.push([id, name]);
   }
 
+  /** Facts that are still on their way say "observed", so each must be taken back. */
+  unwatchAll(): void {
+    for (const { id, name } of [...this.watches.values()]) this.unwatch(id, name);
+  }
+
   /** With the link gone, nobody is listening. */
   clear(): void {
     for (const watch of this.watches.values()) this.observers.release(watch.observer);

@@ -14,7 +14,16 @@ from websockets.exceptions import ConnectionClosed
 from sidestage import __version__
 from sidestage.clock import Clock
 from sidestage.errors import Refusal
-from sidestage.live.messages import INCOMING, Hello, Malformed, Mode, Report, Status, Turn
+from sidestage.live.messages import (
+    INCOMING,
+    Hello,
+    Introduction,
+    Malformed,
+    Mode,
+    Report,
+    Status,
+    Turn,
+)
 from sidestage.live.mirror import Mirror
 
 log = logging.getLogger(__name__)
@@ -28,6 +37,8 @@ HOW_TO_CONNECT = (
     "track (`sidestage install` puts it in the User Library). To try without Live, run "
     "`sidestage sim`."
 )
+
+_STRANGER = Introduction(epoch="?", song=0, live="0.0", mode="stage", pedal=False, reports=[])
 
 
 @dataclass(eq=False)
@@ -66,14 +77,15 @@ class Link:
         self._read_count = 0
 
     def status(self) -> dict[str, Any]:
-        device = self.active or next(iter(self._devices), None)
+        device = self.active
+        known = device or next(iter(self._devices), None)
         return {
             "connected": self.active is not None,
-            "simulated": device.simulated if device else False,
+            "simulated": known.simulated if known else False,
             "mode": device.mode if device else None,
             "pedal": device.pedal if device else None,
             "liveVersion": device.live_version if device else None,
-            "deviceVersion": device.version if device else None,
+            "deviceVersion": known.version if known else None,
             "problem": None if self.active else self._not_connected().message,
         }
 
@@ -117,33 +129,33 @@ class Link:
         try:
             with suppress(ConnectionClosed):
                 async for text in connection:
+                    if device is not None and device.version != __version__:
+                        continue
+                    if device is not None and device not in self._devices:
+                        return
                     message = INCOMING.validate_json(text)
+                    if isinstance(message, Malformed):
+                        # It may have been a request. The next hello settles what was missed.
+                        log.warning("The device could not read a message: %s", message.message)
+                        return
                     if isinstance(message, Hello):
+                        ours = message.version == __version__
+                        rest = Introduction.model_validate_json(text) if ours else _STRANGER
                         self._leave(device)
-                        device = self._greet(connection, simulated, message)
-                    elif device is not None and device.version == __version__:
+                        device = _device(connection, simulated, message.version, rest)
+                        self._greet(device, rest.reports)
+                    elif device is not None:
                         self._hear(device, message)
-        except (ValueError, TypeError, LookupError):
+        except Exception:
             # The mirror may have missed something. Closing makes the device start afresh.
-            log.exception("Dropping a device that sent a malformed message")
+            log.exception("Dropping a device whose message could not be taken in")
         finally:
             self._leave(device)
 
-    def _greet(self, connection: ServerConnection, simulated: bool, hello: Hello) -> Device:
-        device = Device(
-            connection,
-            simulated,
-            hello.version,
-            hello.epoch,
-            hello.song,
-            hello.live,
-            hello.mode,
-            hello.pedal,
-        )
-        usable = hello.version == __version__
-        reports = [Report.model_validate(report) for report in hello.reports] if usable else []
+    def _greet(self, device: Device, reports: list[Report]) -> None:
+        usable = device.version == __version__
         # A relay that was cut off may be back before its old socket is known to be dead.
-        self._leave(self.device_of(hello.epoch))
+        self._leave(self.device_of(device.epoch))
         self._devices.append(device)
         self._choose()
         if device is not self.active:
@@ -151,12 +163,9 @@ class Link:
         if usable:
             self.on_hello(device, reports)
         self._publish("device")
-        return device
 
-    def _hear(self, device: Device, message: Status | Turn | Malformed) -> None:
-        if isinstance(message, Malformed):
-            log.warning("The device could not read a message: %s", message.message)
-        elif isinstance(message, Status):
+    def _hear(self, device: Device, message: Status | Turn) -> None:
+        if isinstance(message, Status):
             device.mode, device.pedal = message.mode, message.pedal
             self.mirror.stamp += 1
             self._publish("device")
@@ -214,6 +223,14 @@ class Link:
             "Run `sidestage install` with the newer one, then delete the device from the Set and "
             "drop it in again.",
         )
+
+
+def _device(
+    connection: ServerConnection, simulated: bool, version: str, told: Introduction
+) -> Device:
+    return Device(
+        connection, simulated, version, told.epoch, told.song, told.live, told.mode, told.pedal
+    )
 
 
 def interrupted() -> Refusal:

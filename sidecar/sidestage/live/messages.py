@@ -52,16 +52,21 @@ class Status(Message):
 
 
 class Hello(Message):
-    """Every version of the device must open with `t` and `version`, so that a mismatch shows."""
+    """Every version of the device must open with this much, so that a mismatch shows."""
 
     t: Literal["hello"]
-    version: str
-    epoch: str = ""
-    song: int = 0
-    live: str = ""
-    mode: Mode = "stage"
-    pedal: bool = False
-    reports: list[Any] = []
+    version: str = Field(max_length=64)
+
+
+class Introduction(Message):
+    """The rest of a hello from a device of our own version."""
+
+    epoch: str = Field(min_length=1, max_length=64)
+    song: int
+    live: str = Field(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")
+    mode: Mode
+    pedal: bool
+    reports: list[Report]
 
 
 class Failure(Message):

@@ -19,6 +19,14 @@ _POINTERS = {"canonical_parent", "group_track", "selected_track", "selected_scen
 _POINTER_CLASSES = {"Scene", "DrumPad"}
 _STRUCTURE = {"tracks", "return_tracks", "devices", "chains", "return_chains"}
 
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("children", "texts", "ints"), list),
+    **dict.fromkeys(("int", "float", "beats"), (int, float)),
+    "child": int,
+    "bool": bool,
+    "text": str,
+}
+
 
 class Use:
     """When a group of entries was last wanted. Shared, so that one write renews them all."""
@@ -116,8 +124,11 @@ class Mirror:
         use = Use(self.serial)
         for fact in facts:
             live_id, name = fact[0], fact[1]
+            if type(live_id) is not int or len(fact) not in (2, 4):
+                raise ValueError("A fact has the wrong form.")
             entries = self.objects.get(live_id)
-            if entries is None and name == "class":
+            if entries is None and name == "class" and len(fact) == 4:
+                _require_type("text", fact[2])
                 entries = self.objects[live_id] = {}
             if entries is None:
                 # Read by a batch, or forgotten while the fact was on its way.
@@ -142,12 +153,16 @@ class Mirror:
         changes: Changes,
     ) -> None:
         class_name = value if name == "class" else entries["class"].value
-        if name == "class" and value is None:
+        if name == "class":
+            _require_type("text", value)
+        if name == "class" and "class" in entries and value != entries["class"].value:
+            # It was deleted, or Live's undo has brought it back.
             self._forget(live_id, changes)
             entries = self.objects[live_id] = {}
         member = members_of(class_name).get(name)
         if member is None:
             return
+        _require_type(member.type, value)
         automated = self.is_automated(live_id, name)
         entry = entries.get(name)
         if entry is None:
@@ -218,6 +233,15 @@ class Mirror:
             self._note_tables.append(clip)
         if len(self._note_tables) > _NOTE_TABLES_KEPT:
             self.objects.get(self._note_tables.pop(0), {}).pop("notes", None)
+
+
+def _require_type(kind: str, value: Any) -> None:
+    """Before the value is kept, so that one bad message spoils no later read."""
+    if value is None:
+        return
+    fits = isinstance(value, _TYPES.get(kind, object))
+    if not fits or (kind == "children" and not all(type(each) is int for each in value)):
+        raise ValueError(f"A fact's value is not of type {kind}.")
 
 
 def _owned(class_name: str | None, name: str, value: Any) -> list[int]:

@@ -37,18 +37,34 @@ class Ledger:
         self._link = link
         self._clock = clock
         self._publish = publish
+        self._unsaved: dict[str, Operation] = {}
+        """What the journal could not take. The device keeps these reports until it has."""
         self._answers: set[asyncio.Task[None]] = set()
         link.on_hello = self._recover
         link.on_report = self._hear
 
     def get(self, operation_id: str) -> Operation:
-        operation = self.open.get(operation_id) or self.journal.get(operation_id)
+        operation = self._find(operation_id)
         if operation is None:
             raise Refusal(
                 "UNKNOWN_OPERATION",
-                f"The journal has no operation {operation_id!r}. list_operations shows the IDs.",
+                f"The journal has no operation {operation_id[:80]!r}. list_operations shows the "
+                "IDs.",
             )
         return operation
+
+    def recent(self, limit: int, offset: int) -> list[Operation]:
+        return [self._unsaved.get(each.id, each) for each in self.journal.recent(limit, offset)]
+
+    def save(self, operation: Operation) -> None:
+        """Never raises, as a full disk must not turn a known outcome into an error."""
+        self._unsaved[operation.id] = operation
+        try:
+            for each in list(self._unsaved.values()):
+                self.journal.update(each)
+                del self._unsaved[each.id]
+        except Refusal as refusal:
+            log.error("%s", refusal.message)
 
     def begin(self, operation: Operation, token_hash: str) -> None:
         self.journal.add(operation, token_hash)
@@ -67,9 +83,17 @@ class Ledger:
         for task in self._answers:
             task.cancel()
 
+    def _find(self, operation_id: str) -> Operation | None:
+        held = self.open.get(operation_id) or self._unsaved.get(operation_id)
+        return held or self.journal.get(operation_id)
+
     def _recover(self, device: Device, reports: list[Report]) -> None:
         for report in reports:
             self._hear(device, report)
+        # It was only cut off while another device was active.
+        for operation in self.journal.lost_in(device.epoch):
+            if (known := self.get(operation.id)).lost:
+                self._store(known.model_copy(update={"lost": False}))
         remembered = {report.id for report in reports}
         for operation in self.open.values():
             if operation.epoch == device.epoch and operation.id not in remembered:
@@ -77,21 +101,21 @@ class Ledger:
                 device.send({"t": "cancel", "id": operation.id, "evenIfRunning": False})
 
     def _hear(self, device: Device, report: Report) -> None:
-        known = self.open.get(report.id) or self.journal.get(report.id)
+        known = self._find(report.id)
         if known is not None and known.epoch == device.epoch:
             operation = known.hear(report, self._clock.now())
             for take in operation.takes():
-                if self.journal.get(take.id) is None:
-                    self.journal.add(take)
+                if self._find(take.id) is None:
+                    self.save(take)
             if operation is not known:
+                self._store(operation)
                 if report.final and report.wrote:
                     self._link.mirror.bump()
-                self._store(operation)
             if report.question:
                 task = asyncio.create_task(self._answer(device, report, report.question))
                 self._answers.add(task)
                 task.add_done_callback(self._answers.discard)
-        if report.final:
+        if report.final and not self._unsaved:
             device.send({"t": "ack", "id": report.id})
 
     async def _answer(self, device: Device, report: Report, asked: Question) -> None:
@@ -103,7 +127,7 @@ class Ledger:
         device.send({"t": "answer", "id": report.id, "step": report.step, "objection": objection})
 
     def _store(self, operation: Operation) -> None:
-        self.journal.update(operation)
+        self.save(operation)
         if operation.open:
             self.open[operation.id] = operation
         else:

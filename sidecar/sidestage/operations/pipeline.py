@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from sidestage.live.view import View, with_view
 from sidestage.operations import results
 from sidestage.operations.draft import Draft
 from sidestage.operations.ledger import Ledger
-from sidestage.operations.records import Operation
+from sidestage.operations.records import Intent, Operation
 from sidestage.operations.template import describe, fill
 from sidestage.operations.tickets import Ticket, Tickets, sha256
 
@@ -27,7 +26,7 @@ _PROGRESS_SECONDS = 2.0
 
 Planner = Callable[[Draft], Awaitable[dict[str, Any]]]
 Progress = Callable[[float, float, str], Awaitable[None]]
-Inspect = Callable[[View, list[str]], Awaitable[Any]]
+Inspect = Callable[[View, Intent], Awaitable[Any]]
 
 
 class Claim(NamedTuple):
@@ -155,14 +154,7 @@ class Pipeline:
             arguments_hash=ticket.arguments_hash,
             plan_hash=ticket.plan_hash,
         )
-        try:
-            self.ledger.begin(operation, token_hash)
-        except sqlite3.Error as error:
-            raise Refusal(
-                "JOURNAL_FAILED",
-                f"Nothing runs unrecorded, and the journal cannot be written: {error}. "
-                "Free some disk space, then try again.",
-            ) from error
+        self.ledger.begin(operation, token_hash)
         if ticket.program["tables"]:
             self.last_notes = operation.id, ticket.program["tables"]
         batch = {"id": operation.id, "startBy": (now + START_SECONDS) * 1000, **ticket.program}
@@ -182,7 +174,7 @@ class Pipeline:
             return {}
         view = View(self._link, device) if device else None
         if report is None or operation.status == "outcome_unknown":
-            found = await self._inspect(view, intent.subjects) if view else None
+            found = await self._inspect(view, intent) if view else None
             return {"stateVersion": self._link.mirror.version, "nowInSet": found}
         filled = fill(intent.observed, report)
         if intent.rounds:
@@ -200,7 +192,7 @@ class Pipeline:
             return {"stateVersion": self._link.mirror.version, **partial}
         observed["stateVersion"] = view.version
         if report.final:
-            self.ledger.journal.update(operation.model_copy(update={"observed": observed}))
+            self.ledger.save(operation.model_copy(update={"observed": observed}))
         return observed
 
 

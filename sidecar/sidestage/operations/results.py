@@ -18,8 +18,9 @@ _WORDS: dict[Status, tuple[str, str]] = {
     ),
     "outcome_unknown": (
         "inspection_required",
-        "The device reloaded before it reported, so the request is void and will never run now. "
-        "It may have run before that: observed.nowInSet shows what is there.",
+        "The device went away before it reported (a reload, or another Set), so the request is "
+        "void. It may have run before that: observed.nowInSet shows what the open Set holds at "
+        "the plan's IDs. Look before you plan it again.",
     ),
 }
 _SILENT = (

@@ -53,9 +53,10 @@ class Simulator(Device):
     ) -> None:
         """`switches` default to the Set's own. `device_on` is a track or chain, or else Main."""
         folder = home.path if isinstance(home, Home) else home
-        engine = Engine(song, folder.absolute(), message_delay_ms / 1000)
-        super().__init__(engine, amxd)
         self._switches = switches or song.live.switches
+        delay = message_delay_ms + self._switches.relay_latency_ms
+        engine = Engine(song, folder.absolute(), delay / 1000)
+        super().__init__(engine, amxd)
         self._device_on = device_on
         # Script exceptions, crashes and misuse of Max or Live. Clear those that a test expects.
         self.faults = engine.faults
@@ -131,7 +132,7 @@ class Simulator(Device):
     def save_set(self) -> None:
         with self._engine.thread.exclusive():
             for device in list(self._engine.devices.values()):
-                device.announce()
+                device.save()
 
     def add_device(self, on: Any = None, amxd: Path | None = None) -> Device:
         """Load another device onto a track or chain, or else onto Main."""

@@ -122,6 +122,16 @@ class Switches:
         "Whether a mapped button stays at 1 until it is set back.", False, True
     )
     max_list_atoms: int = switch("The longest list that a patch cord carries.", 32767, 1024)
+    node_on_save: str = switch(
+        "What saving the Set does to Node.", "nothing", "restarts_it", "stops_it"
+    )
+    tasks_stall_with_device_off: bool = switch(
+        "Whether Tasks stall while the device is switched off.", False, True
+    )
+    callback_order: str = switch(
+        "The order in which observers hear of one edit.", "as_changed", "newest_first"
+    )
+    relay_latency_ms: int = switch("How long a message takes to or from Node.", 0, 5)
 
     def __post_init__(self) -> None:
         for unknown in self.unknowns():

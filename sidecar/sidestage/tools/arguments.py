@@ -15,6 +15,8 @@ from sidestage.errors import Refusal
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "minimum"}
 _MAX_COMPLAINTS = 5
+_MAX_KEYS = 64
+_MAX_OFFSET = 10**9
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Arguments(BaseModel):
         """Clients send null for what they leave out, and lists and objects inside strings."""
         if not isinstance(given, dict):
             return given
+        if len(given) > _MAX_KEYS:
+            raise ValueError(f"an object has {len(given)} keys, and the limit is {_MAX_KEYS}")
         loose = {key: value for key, value in given.items() if value is not None}
         for name, field in cls.model_fields.items():
             key = field.alias or name
@@ -61,9 +65,17 @@ def _no_controls(name: str) -> str:
     return name
 
 
+def _within_reach(offset: int) -> int:
+    if offset > _MAX_OFFSET:
+        raise ValueError("is past the end of any list")
+    return offset
+
+
 NewName = Annotated[str, Field(max_length=128), AfterValidator(_no_controls)]
 TrackId = Annotated[str, Field(description="Track ID (track-0, return-0, master) or name.")]
-Offset = Annotated[int, Field(ge=0, description="nextOffset of the last page.")]
+Offset = Annotated[
+    int, Field(ge=0, description="nextOffset of the last page."), AfterValidator(_within_reach)
+]
 
 
 class PlanArguments(Arguments):

@@ -3,38 +3,43 @@
 from sidestage.errors import Refusal
 from sidestage.live.ids import arrangement_of, at
 from sidestage.live.view import View, shape
-from sidestage.tools.clips import LENGTH, SPAN, clip_length, notes_of, span_summary
+from sidestage.music.notes import MAX_BEATS
+from sidestage.operations.records import Intent
+from sidestage.tools.clips import LENGTH, clip_length, notes_of, span_summary
+from sidestage.tools.destinations import clips_near
 from sidestage.tools.loopers import LOOPER, state_of
 from sidestage.tools.tool import Json
 
 _MAX_SUBJECTS = 8
-_MAX_CLIPS = 20
 
 
-async def inspect(view: View, addresses: list[str]) -> list[Json]:
+async def inspect(view: View, intent: Intent) -> list[Json]:
     found = []
-    for address in addresses[:_MAX_SUBJECTS]:
+    beat = intent.plan.get("startBeats")
+    for address in intent.subjects[:_MAX_SUBJECTS]:
         try:
-            found.append({"id": address, **await _look(view, address)})
+            found.append({"id": address, **await _look(view, address, beat)})
         except Refusal as refusal:
             found.append({"id": address, "unreadable": refusal.message})
     return found
 
 
-async def _look(view: View, address: str) -> Json:
+async def _look(view: View, address: str, beat: float | None) -> Json:
     node = await (await at(view, address)).load(shape("name", "clip", "arrangement_clips"))
     if node.kind == "LooperDevice":
         await node.load(LOOPER)
         return {"state": state_of(node), "loopLength": node["loop_length"]}
     if node.kind == "Track":
-        clips = arrangement_of(node)
-        await view.load(clips[-_MAX_CLIPS:], SPAN)
-        last = [span_summary(clip) for clip in clips[-_MAX_CLIPS:]]
-        return {"name": node["name"], "arrangementClipCount": len(clips), "lastClips": last}
+        near = await clips_near(node, MAX_BEATS if beat is None else beat)
+        return {
+            "name": node["name"],
+            "arrangementClipCount": len(arrangement_of(node)),
+            "arrangementClips": [span_summary(clip) for clip in near],
+        }
     clip = node.child("clip") if node.kind == "ClipSlot" else node
     if clip is None:
         return {"hasClip": False}
     if (await clip.load(LENGTH | shape("name"))).kind != "Clip":
-        return {"name": clip["name"]}
+        return {"name": clip.get("name")}
     notes = {} if clip["is_audio_clip"] else {"noteCount": len(await notes_of(clip))}
     return {"hasClip": True, "name": clip["name"], "length": clip_length(clip), **notes}

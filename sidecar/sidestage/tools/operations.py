@@ -92,8 +92,8 @@ async def revert_operation(call: Call, args: Revert) -> Json:
 @control_tool("List operations", read_only=True)
 async def list_operations(call: Call, args: History) -> Json:
     """Operations of all agents and kept takes, newest first, with their status."""
-    journal = call.pipeline.ledger.journal
-    rows = [operation.summary() for operation in journal.recent(args.limit, args.offset)]
-    reply = page("operations", rows, args.offset, journal.count())
+    ledger = call.pipeline.ledger
+    rows = [operation.summary() for operation in ledger.recent(args.limit, args.offset)]
+    reply = page("operations", rows, args.offset, ledger.journal.count())
     problem = call.link.status()["problem"]
     return reply | ({"problem": problem} if problem else {})

@@ -146,7 +146,7 @@ class Toolbox:
             return
         if topic == "device":
             self.ledger.link_changed()
-        for callback in self._subscribers:
+        for callback in list(self._subscribers):
             callback(topic)
 
     async def _keep_skeleton_observed(self) -> None:

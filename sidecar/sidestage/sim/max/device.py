@@ -199,6 +199,13 @@ class Device:
         for _ in range(switches.thisdevice_bangs):
             self.announce()
 
+    def save(self) -> None:
+        """The Set is saved."""
+        fate = self._engine.song.live.switches.node_on_save
+        if fate != "nothing":
+            self._command("interrupt", fate == "restarts_it")
+        self.announce()
+
     def announce(self) -> None:
         """live.thisdevice bangs."""
         self._command("announce")

@@ -92,6 +92,9 @@ class Engine:
                 self._print(line)
             bridge.console.clear()
         stalled = live.switches.tasks_stall_with_audio_off and not live.audio_engine_on
+        if live.switches.tasks_stall_with_device_off:
+            loaded = [self.devices[number].live_device for number in self.bridges]
+            stalled = stalled or not all(device.is_active for device in loaded)
         self._set_timer("task", None if stalled else self._task_due)
 
     def notify(self) -> None:
@@ -99,6 +102,8 @@ class Engine:
         for number in list(self._unheard):
             heard = self._unheard.pop(number, None)
             if heard and number in self.bridges:
+                if self.song.live.switches.callback_order == "newest_first":
+                    heard.sort(key=lambda notification: -notification[0])
                 command = b'"notify",' + encode(_for_max(heard)).encode()
                 self._turn(command, notifying=self.bridges[number])
 
