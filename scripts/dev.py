@@ -77,7 +77,8 @@ def lint() -> int:
         ("biome", "check", "--error-on-warnings"),
         *(
             ("tsc", "--project", config.relative_to(ROOT).as_posix())
-            for config in sorted(ROOT.glob("m4l_device/*/tsconfig.json"))
+            for pattern in ("m4l_device/*/tsconfig.json", "sidecar/**/page/tsconfig.json")
+            for config in sorted(ROOT.glob(pattern))
         ),
     ]
     failed = [check for check in checks if run(*check)]

@@ -13,6 +13,7 @@ from sidestage.cli.install import install, uninstall
 from sidestage.cli.mcp import mcp
 from sidestage.cli.serve import serve, stop
 from sidestage.cli.sim import sim
+from sidestage.cli.stage import stage
 
 app = typer.Typer(
     name="sidestage",
@@ -49,6 +50,7 @@ app.command()(mcp)
 app.command()(serve)
 app.command()(stop)
 app.command(add_help_option=False)(call)
+app.command()(stage)
 app.command()(history)
 app.command()(sim)
 app.command()(demo)

@@ -21,6 +21,8 @@ from sidestage.server.lock import already_running, claim
 from sidestage.server.pipe_door import pipe_door
 from sidestage.server.presence import Presence
 from sidestage.server.resources import Changes
+from sidestage.server.stage.feed import Feed
+from sidestage.server.stage.routes import stage_routes
 from sidestage.server.wire import Json
 from sidestage.tools.toolbox import Toolbox
 
@@ -92,7 +94,7 @@ class Sidecar:
 
     def _pages(self) -> list[BaseRoute]:
         """Routes to serve beside /mcp, on the same port."""
-        return []
+        return stage_routes(Feed(self.toolbox, self._clock), self.secret, self._presence)
 
     async def _start(self, stack: AsyncExitStack) -> None:
         enter = stack.enter_async_context
