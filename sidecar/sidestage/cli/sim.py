@@ -1,5 +1,6 @@
 """`sidestage sim`: simulated Live with the device loaded, played from standard input."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from typing import Annotated
 
@@ -29,6 +30,9 @@ def sim(
         int | None,
         typer.Option(min=1, max=MOST_SCENES, help="Open that plain Set with this many scenes."),
     ] = None,
+    remote_script: Annotated[
+        bool, typer.Option(help="Load the Remote Script, for the browser and clip envelopes.")
+    ] = True,
 ) -> None:
     """Run a simulated Live with the device loaded, and print the device's panel.
 
@@ -39,9 +43,14 @@ def sim(
     from sidestage.home import Home
     from sidestage.sim import sets
     from sidestage.sim.performer import play
+    from sidestage.sim.remote import SIDESTAGE, load_remote_script
     from sidestage.sim.simulator import Simulator
 
     song = sets.grid_set(tracks or 8, scenes or 8) if tracks or scenes else sets.default_set()
-    with Simulator(song, Home.from_environment()) as simulator:
+    home = Home.from_environment()
+    with Simulator(song, home) as simulator, ExitStack() as scripts:
+        if remote_script:
+            environment = {"SIDESTAGE_HOME": str(home.path)}
+            scripts.enter_context(load_remote_script(simulator, SIDESTAGE, environment))
         simulator.set_mode(mode)
         play(simulator)

@@ -120,6 +120,7 @@ def _values(obj: LiveObject) -> dict[str, Any]:
     values = {m.name: _plain(m.read(obj)) for m in _listed(cls) if not m.only or m.only(obj)}
     if isinstance(obj, Clip):
         values["notes"] = [note[:-1] for note in every_note(obj.note_rows)]
+        values["envelopes"] = _plain(obj.envelopes)
     elif isinstance(obj, DeviceParameter) and (not obj.listed or _is_automated(obj)):
         values["value"] = None
     elif isinstance(obj, Song) and _is_automated(obj.master_track.mixer_device.song_tempo):

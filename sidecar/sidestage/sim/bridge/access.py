@@ -99,15 +99,20 @@ class Access:
         except Exception as error:  # Live prints whatever a script raises
             raise RuntimeError(repr(error)) from error
         if isinstance(result, str):
-            result = result[: self._live.switches.max_surface_string]
+            result = self._carried(result)
         return self.shapes.result(result)
 
     def _for_surface(self, value: Any) -> Any:
         if isinstance(value, dict):
             raise Misuse("A Remote Script takes JSON strings, not dictionaries")
         if isinstance(value, str):
-            value = value[: self._live.switches.max_surface_string]
+            value = self._carried(value)
         return shapes.typed("", value)
+
+    def _carried(self, text: str) -> str:
+        """A quote travels as an entity, and "&" is not escaped (Ableton's bridge, Live 12.0)."""
+        sent = text.replace('"', "&quot;")[: self._live.switches.max_surface_string]
+        return sent.replace("&quot;", '"')
 
     def _admit(self, operation: str, target: Target, name: str, given: tuple[Any, ...]) -> bool:
         """Log a write, and say whether Live acts on it."""

@@ -69,6 +69,8 @@ class Ids:
 
     def resolve(self, path: str) -> Target | None:
         root, *words = path.split() or [""]
+        # The path alone marks the device, even if it leads nowhere (Ableton's bridge, Live 12.0).
+        self.holds_surface |= "control_surfaces" in (root, *words)
         starts = (self._device.song, self._application, self._device, self.surfaces())
         found: object = dict(zip(ROOTS, starts, strict=True)).get(root)
         for word in words:

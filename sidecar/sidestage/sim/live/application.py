@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sidestage.sim.live.members import QUERY, WATCH, Stored, function
+from sidestage.sim.live.browser import Browser
+from sidestage.sim.live.members import PYTHON_ONLY, QUERY, WATCH, Stored, derived, function
 from sidestage.sim.live.objects import LiveObject
 
 if TYPE_CHECKING:
@@ -29,6 +31,14 @@ class Application(LiveObject):
 
     def __init__(self, live: Runtime) -> None:
         super().__init__(live, control_surfaces=[])
+
+    @cached_property
+    def _browser(self) -> Browser:
+        return Browser(self.live)
+
+    @derived(PYTHON_ONLY)
+    def browser(self) -> Browser:
+        return self._browser
 
     @function(QUERY)
     def get_document(self) -> Song:

@@ -1,4 +1,4 @@
-"""The native devices that can be inserted, by browser name.
+"""The native devices that can be inserted and the plug-ins that can be loaded, by browser name.
 
 Only Looper's parameters are on record. The others are a plausible selection.
 """
@@ -39,6 +39,10 @@ if TYPE_CHECKING:
 _FREQUENCY = exponential(20, 20000, hertz)
 _TIME = exponential(1, 60000, milliseconds)
 _SEMITONES = linear(-48, 48, "{:.0f} st")
+
+
+class PluginDevice(Device):
+    pass
 
 
 def _device(class_name: str, type: int, *controls: Control, of: type[Device] = Device) -> Maker:
@@ -112,4 +116,9 @@ NATIVE: dict[str, Maker] = {
         ("Filter Freq", _FREQUENCY, 1),
     ),
     "Pitch": _device("MidiPitcher", MIDI_EFFECT, ("Pitch", _SEMITONES, 0)),
+}
+
+PLUG_INS: dict[str, Maker] = {
+    "Polysynth": _device("PluginDevice", INSTRUMENT, ("Cutoff", PERCENT, 1), of=PluginDevice),
+    "Tape Echo": _device("PluginDevice", AUDIO_EFFECT, ("Mix", PERCENT, 0.3), of=PluginDevice),
 }

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import soundfile
 
 from sidestage.sim.live import arrangement
-from sidestage.sim.live.clip_notes import NoteHolder
+from sidestage.sim.live.clip_envelopes import EnvelopeHolder
 from sidestage.sim.live.members import (
     BANG,
     EDIT,
@@ -30,7 +29,6 @@ from sidestage.sim.live.members import (
 )
 
 if TYPE_CHECKING:
-    from sidestage.sim.live.parameter import DeviceParameter
     from sidestage.sim.live.runtime import Runtime
     from sidestage.sim.live.session import ClipSlot
     from sidestage.sim.live.track import Track
@@ -48,7 +46,7 @@ def _audio(clip: Clip) -> bool:
     return not clip.is_midi_clip
 
 
-class Clip(NoteHolder):
+class Clip(EnvelopeHolder):
     """Without looping, loop_start and loop_end are the clip's start and end."""
 
     name = Stored("", EDIT)
@@ -70,7 +68,6 @@ class Clip(NoteHolder):
     is_overdubbing = Stored(False, WATCH | PASSING)
     span = Stored(0.0, INTERNAL)  # its length in the Arrangement
     parked_loop: Stored[tuple[float, float] | None] = Stored(None, INTERNAL | UNLISTED)
-    envelopes: Stored[Mapping[DeviceParameter, object]] = Stored({}, INTERNAL)
     launched_at = Stored(0.0, SCRATCH)
 
     file_path = Stored("", WATCH, only=_audio)
@@ -161,18 +158,6 @@ class Clip(NoteHolder):
         if self.is_arrangement_clip:
             return self.start_time + self.span
         return self.loop_end if self.looping else self.end_marker
-
-    @derived(WATCH)
-    def has_envelopes(self) -> bool:
-        return bool(self.envelopes)
-
-    @function()
-    def clear_all_envelopes(self) -> None:
-        self.put(envelopes={})
-
-    @function()
-    def clear_envelope(self, device_parameter: DeviceParameter) -> None:
-        self.put(envelopes={k: v for k, v in self.envelopes.items() if k is not device_parameter})
 
     # Loop and markers (Producer Pal and elleural/ableton-mcp, Live 12.4)
 

@@ -29,6 +29,7 @@ class Runtime:
         self.clock = clock
         self.faults: list[str] = []  # misuse that must fail the test
         self.crashed = False
+        self.turns = 0
         self.max_writes: list[Any] = []  # kept by the bridges, here so as to outlast a reload
         self.history = History()
         self.serials = itertools.count(1)
@@ -126,6 +127,7 @@ class Runtime:
 
     def begin_turn(self) -> None:
         """What the last turn asked for takes effect, and stale reads catch up."""
+        self.turns += 1
         due, self._next_turn = self._next_turn, []
         if due:
             with self.change():

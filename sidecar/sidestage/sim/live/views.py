@@ -30,6 +30,16 @@ _SELECTION = EDIT | PASSING | UNLISTED
 class TrackView(LiveObject, lom_type="Track.View"):
     is_collapsed = Stored(False, _SELECTION)
     device: Stored[Device | None] = Stored(None, SCRATCH)
+    insert_mode = Stored(0, SCRATCH)  # at the end, or left or right of the selected device
+
+    @derived(EDIT)
+    def device_insert_mode(self) -> int:
+        """It reads true for mode 0, and false for the others (elleural/ableton-mcp, 12.4.6)."""
+        return self.insert_mode == 0
+
+    def _set_device_insert_mode(self, mode: int) -> None:
+        require(0 <= mode <= 2, "Invalid insert mode")
+        self.put(insert_mode=mode)
 
     @derived(WATCH)
     def selected_device(self) -> Device | None:
