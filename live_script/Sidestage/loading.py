@@ -11,6 +11,7 @@ from .messages import Refusal, Reply, changing
 
 if TYPE_CHECKING:
     from Live.Browser import Browser, BrowserItem
+    from Live.Device import Device
     from Live.Song import Song
     from Live.Track import Track
 
@@ -23,19 +24,26 @@ def load(
     before = list(track.devices)
     instrument = next((each for each in before if each.type == _INSTRUMENT), None)
     at_risk = instrument if entry.kind in ("instrument", "unknown") else None
-    old_name = None if at_risk is None else at_risk.name
     _check(song, browser, track, entry)
     if at_risk is not None and not replace:
         verb = "would" if entry.kind == "instrument" else "may"
         raise Refusal(
             "WOULD_REPLACE",
-            f"{entry.name} {verb} replace {old_name} on {track.name}. "
+            f"{entry.name} {verb} replace {at_risk.name} on {track.name}. "
             "Allow that, or choose a track with no instrument.",
         )
+    with changing():
+        old_name = None if at_risk is None else at_risk.name
+        _put(song, browser, track, entry, item)
+        index, replaced = _landing(track, before, at_risk, entry)
+        name = track.devices[index].name
+    return {"index": index, "name": name, "replaced": old_name if replaced else None}
 
+
+def _put(song: Song, browser: Browser, track: Track, entry: Entry, item: BrowserItem) -> None:
     tracks = list(song.tracks)
     armed = [each for each in tracks if each.can_be_armed and each.arm]
-    with _selected(song, track), changing():
+    with _selected(song, track):
         # Another script may have left a mode that inserts beside the selected device. Which one
         # cannot be read, and scripts set it before each load, so it is not put back.
         if not track.view.device_insert_mode:  # reads true only for mode 0, at the end
@@ -45,21 +53,24 @@ def load(
             _remove_new_track(song, tracks, armed)
             raise _needs_midi(entry, track)
 
+
+def _landing(
+    track: Track, before: list[Device], at_risk: Device | None, entry: Entry
+) -> tuple[int, bool]:
+    """Where the item is now, and whether it replaced the instrument."""
     after = list(track.devices)
     new = [index for index, each in enumerate(after) if each not in before]
     if new:
-        index, replaced = new[0], at_risk is not None and at_risk not in after
-    elif at_risk is not None and at_risk in after and at_risk.name == title(entry.name):
-        # A preset for the instrument that is already there is loaded into it.
-        index, replaced = after.index(at_risk), True
-    else:
-        raise Refusal(
-            "NOT_LOADED",
-            f"Live shows no new device on {track.name} after loading {entry.name}. "
-            "Look at the track before trying again.",
-            changed=True,
-        )
-    return {"index": index, "name": after[index].name, "replaced": old_name if replaced else None}
+        return new[0], at_risk is not None and at_risk not in after
+    # A preset for the instrument that is already there is loaded into it.
+    if at_risk is not None and at_risk in after and at_risk.name == title(entry.name):
+        return after.index(at_risk), True
+    raise Refusal(
+        "NOT_LOADED",
+        f"Live shows no new device on {track.name} after loading {entry.name}. "
+        "Look at the track before trying again.",
+        changed=True,
+    )
 
 
 def _check(song: Song, browser: Browser, track: Track, entry: Entry) -> None:

@@ -156,3 +156,15 @@ def test_a_load_waits_for_a_take_a_hot_swap_and_a_thaw(stage):
     assert stage.refusal(lambda: stage.load("polysynth", stage.guitar)) == "RECORDING"
     stage.browser.hotswap_target = stage.looper
     assert stage.refusal(lambda: stage.load("reverb", stage.keys)) == "HOT_SWAP_ACTIVE"
+
+
+def test_a_failure_after_the_load_does_not_claim_that_nothing_changed(stage, monkeypatch):
+    load_item = stage.browser.load_item
+
+    def load_and_lose_the_track(item):
+        load_item(item)
+        stage.song.delete_track(3)
+
+    monkeypatch.setattr(stage.browser, "load_item", load_and_lose_the_track)
+    error = stage.load("reverb", stage.keys)["error"]
+    assert (error["code"], error["changed"]) == ("LIVE_ERROR", True)
