@@ -28,6 +28,10 @@ const FIELDS = ["pitch", ...TIMES, ...LEVELS] as const;
 
 /** The most notes that one turn reads or writes in one call, where their number is known. */
 export const NOTES_PER_TURN = 4096;
+/** Reading this many notes counts as one more call, so a batch rests between large writes. */
+const NOTES_PER_CALL = 4;
+/** Live's shortest note is not on record. It may stretch a shorter one to about this. */
+const STRETCHED = 1 / 256;
 /** Twice the latest time that Live allows. Notes can also lie before time 0. */
 export const FAR = 3_153_600;
 /** Live cannot count a clip's notes, so they are read in bands, narrow where music is dense. */
@@ -65,7 +69,9 @@ export function allNotes(live: Live, clip: number): Note[] {
 }
 
 export function notesFrom(live: Live, clip: number, time: number): Note[] {
-  return parse(live.call(clip, "get_notes_extended", [0, 128, time, 2 * FAR]));
+  const notes = parse(live.call(clip, "get_notes_extended", [0, 128, time, 2 * FAR]));
+  live.calls += Math.floor(notes.length / NOTES_PER_CALL);
+  return notes;
 }
 
 /** Pauses after each band, with true once a turn's worth of notes has been read. */
@@ -103,24 +109,40 @@ function byPitch(notes: Note[]): Note[] {
   return [...notes].sort((a, b) => a.pitch - b.pitch || a.start_time - b.start_time);
 }
 
-/** The first way in which Live's notes differ from the planned ones, in words. */
+/**
+ * The first way in which Live's notes differ from the planned ones, in words. Planned notes
+ * without ids are all that the clip may hold. With ids, each id must name its note.
+ */
 export function difference(planned: Note[], actual: Note[]): string | null {
+  if (planned[0]?.note_id !== undefined) {
+    const byId = new Map(actual.map((note) => [note.note_id, note]));
+    for (const want of planned) {
+      const got = byId.get(want.note_id);
+      const how = got ? mismatch(want, got) : `Live holds no note with id ${want.note_id}`;
+      if (how) return how;
+    }
+    return null;
+  }
   if (planned.length !== actual.length) {
     return `Live holds ${actual.length} notes, and the plan has ${planned.length}`;
   }
   const held = byPitch(actual);
   for (const [index, want] of byPitch(planned).entries()) {
-    const got = held[index] as Note;
-    const field =
-      (want.pitch !== got.pitch ? "pitch" : undefined) ??
-      TIMES.find((key) => !sameTime(want[key], got[key])) ??
-      LEVELS.find((key) => !(Math.abs(want[key] - Number(got[key])) <= 0.001));
-    if (field) {
-      const note = `the note of pitch ${want.pitch} at beat ${want.start_time}`;
-      return `${note} has ${field} ${got[field]} in Live, and ${want[field]} in the plan`;
-    }
+    const how = mismatch(want, held[index] as Note);
+    if (how) return how;
   }
   return null;
+}
+
+function mismatch(want: Note, got: Note): string | null {
+  const stretched = want.duration < got.duration && got.duration <= STRETCHED + BEAT_TOLERANCE;
+  const field =
+    (want.pitch !== got.pitch ? "pitch" : undefined) ??
+    TIMES.find((key) => !sameTime(want[key], got[key]) && !(key === "duration" && stretched)) ??
+    LEVELS.find((key) => !(Math.abs(want[key] - Number(got[key])) <= 0.001));
+  if (!field) return null;
+  const note = `the note of pitch ${want.pitch} at beat ${want.start_time}`;
+  return `${note} has ${field} ${got[field]} in Live, and ${want[field]} in the plan`;
 }
 
 /** Whether writing these notes would make Live delete or shorten another of the same pitch. */

@@ -44,7 +44,7 @@ async def test_one_reply_shows_the_set_and_a_repeat_costs_nothing(start, version
             song.signature_numerator, song.signature_denominator = 6, 8
             song.root_note, song.scale_name = 2, "Minor"
             song.add_locator(12, "Drop")
-            song.track("Keys").add_arrangement_clip(12, "Part", 6)
+            song.track("Keys").add_arrangement_clip(12, 6, "Part")
             song.track("Keys").mute = True
             song.view.selected_track = song.track("Bass")
             song.track("Drums").clip_slots[0].fire()

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sidestage.music.notes import Note, by_onset, resolve_overlaps
+from sidestage.music.notes import TOLERANCE, Note, by_onset, held_as, resolve_overlaps
+
+_DRIFT = TOLERANCE / 10
 
 
 class Changes(NamedTuple):
@@ -61,6 +63,32 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> Changes:
         len(resolved.shortened),
         len(resolved.dropped),
     )
+
+
+def reuse_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
+    """`after`, with new notes under the ids of departing ones of their pitch.
+
+    A changed note keeps its per-note expression, which a removed one loses for good. A note that
+    differs from its old self only by Live's rounding is left as it was.
+    """
+    dropped = set(resolve_overlaps(after).dropped)
+    notes = [note for index, note in enumerate(after) if index not in dropped]
+    staying = {note.id for note in notes}
+    spare: dict[int, dict[int, Note]] = defaultdict(dict)
+    for note in before:
+        if note.id not in staying:
+            spare[note.pitch][round(note.start / TOLERANCE)] = note
+    for same_onset in (True, False):
+        for index, note in enumerate(notes):
+            if not note.id and (lane := spare[note.pitch]):
+                onset = round(note.start / TOLERANCE) if same_onset else next(iter(lane))
+                if onset in lane:
+                    notes[index] = note._replace(id=lane.pop(onset).id)
+    old = {note.id: note for note in before}
+    return [
+        was if (was := old.get(note.id)) and (was is note or held_as(note, was, _DRIFT)) else note
+        for note in notes
+    ]
 
 
 def _end(note: Note) -> float:

@@ -14,6 +14,8 @@ from sidestage.music.pitch import describe_pitch, parse_pitch
 TOLERANCE = 0.001
 """Times drift on a round trip through Live, so beats this close count as equal."""
 MIN_DURATION = TOLERANCE
+STRETCHED = 1 / 256
+"""Live's shortest note is not on record. It may stretch a shorter one to about this."""
 MAX_BEATS = 1_576_800
 """The end of Live's timeline."""
 
@@ -231,6 +233,16 @@ def _clear_of(start: float, duration: float, onset: float) -> float:
     if start + duration > onset:
         duration -= math.ulp(max(abs(start), abs(onset), duration))
     return duration
+
+
+def held_as(written: Note, held: Note, tolerance: float = TOLERANCE) -> bool:
+    """Whether Live could give back `held` for a note that was `written`. Ids do not count."""
+    longest = max(written.duration, STRETCHED)
+    return (
+        written.duration - tolerance <= held.duration <= longest + tolerance
+        and all(abs(a - b) <= tolerance for a, b in zip(written[:2], held[:2], strict=True))
+        and all(abs(a - b) <= tolerance for a, b in zip(written[3:-1], held[3:-1], strict=True))
+    )
 
 
 def summarise(notes: Sequence[Note]) -> dict[str, Any]:

@@ -7,6 +7,19 @@ from typing import BinaryIO
 from sidestage.errors import Refusal
 
 
+def full_path(text: str) -> Path:
+    """The sidecar's working folder means nothing to an agent, so a relative path is refused."""
+    try:
+        path = Path(text).expanduser()
+    except RuntimeError:
+        path = Path(text)
+    if not path.is_absolute():
+        raise Refusal(
+            "INVALID_PATH", f"{text!r} is not a full path. Give one such as ~/Music/song.mid."
+        )
+    return path
+
+
 def open_source(path: str | Path) -> BinaryIO:
     try:
         # Checked first, because opening a pipe would wait for ever.

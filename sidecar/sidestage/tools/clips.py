@@ -1,14 +1,24 @@
 """Reading clips and their notes."""
 
+import asyncio
+from typing import Literal
+
 from pydantic import Field
+from pydantic_core import to_json
 
 from sidestage.errors import Refusal
 from sidestage.live.ids import arrangement_of, find_clip, find_track, slots_of
 from sidestage.live.view import Node, View, shape
+from sidestage.music.edits import select
+from sidestage.music.meter import Meter
+from sidestage.music.notation_writer import write_notation
 from sidestage.music.notes import Note, as_json, by_onset, from_columns
 from sidestage.operations.template import describer
 from sidestage.tools.arguments import Arguments, Offset, TrackId
-from sidestage.tools.paging import page
+from sidestage.tools.bars import SIGNATURE, meter_of
+from sidestage.tools.drum_pads import pads_of
+from sidestage.tools.note_arguments import RangeArguments, read_range
+from sidestage.tools.paging import PAGE_SIZE, page
 from sidestage.tools.tool import Json, read_tool
 
 # Clip.length cannot be observed. With looping off, Live gives the clip's start and end as its
@@ -20,6 +30,7 @@ _SLOT = shape(clip=LENGTH | shape("name", "is_recording"))
 _PLAYING = shape("playing_slot_index", "fired_slot_index")
 _CLIPS_PER_PAGE = 250
 _NOTES_PER_PAGE = 512
+_NOTATED_PER_PAGE = 4096
 
 
 class ClipsOf(Arguments):
@@ -27,8 +38,9 @@ class ClipsOf(Arguments):
     offset: Offset = 0
 
 
-class NotesOf(ClipsOf):
+class NotesOf(RangeArguments, ClipsOf):
     clip_id: str = Field(description="Session or Arrangement clip ID, or clip name.")
+    format: Literal["json", "notation"] = "json"
 
 
 def clip_length(clip: Node) -> float:
@@ -107,11 +119,19 @@ async def list_arrangement_clips(view: View, args: ClipsOf) -> Json:
 
 @read_tool("Read notes")
 async def get_midi_clip_notes(view: View, args: NotesOf) -> Json:
-    """A MIDI clip's notes in time order, in beats from the clip's own start, a page at a time."""
+    """A MIDI clip's notes in time order, in beats from the clip's own start, a page at a time.
+    notation (see create_midi_clip) is far shorter, but has no noteId. Narrow by bars (16, 9..12)
+    or beats, and pitches (C1..B1, or a pad)."""
     track = await find_track(view, args.track_id)
-    clip = await (await find_clip(track, args.clip_id)).load(LENGTH | SPAN)
-    notes = await notes_of(clip)
-    rows = [as_json(note) for note in notes[args.offset : args.offset + _NOTES_PER_PAGE]]
+    clip = await (await find_clip(track, args.clip_id)).load(LENGTH | SPAN | SIGNATURE)
+    meter = meter_of(clip)
+    notes, _ = select(await notes_of(clip), None, *await read_range(args, track, meter))
+    if args.format == "notation":
+        pads = await pads_of(track)
+        shown = await asyncio.to_thread(_notation_page, notes, args.offset, meter, pads)
+    else:
+        rows = [as_json(note) for note in notes[args.offset : args.offset + _NOTES_PER_PAGE]]
+        shown = page("notes", rows, args.offset, len(notes))
     in_session = clip["start_time"] is None
     return {
         "trackId": track.address,
@@ -120,8 +140,20 @@ async def get_midi_clip_notes(view: View, args: NotesOf) -> Json:
         "location": "session" if in_session else "arrangement",
         "timeline": None if in_session else _timeline(clip),
         "lengthBeats": clip_length(clip),
-        **page("notes", rows, args.offset, len(notes)),
+        "meter": str(meter),
+        **shown,
     }
+
+
+def _notation_page(
+    notes: list[Note], offset: int, meter: Meter, pads: dict[int, str] | None
+) -> Json:
+    shown = notes[offset : offset + _NOTATED_PER_PAGE]
+    while (size := len(to_json(text := write_notation(shown, meter, pads)))) > PAGE_SIZE:
+        del shown[len(shown) * PAGE_SIZE // size * 9 // 10 :]
+    end = offset + len(shown)
+    following = end if end < len(notes) else None
+    return {"notation": text, "offset": offset, "total": len(notes), "nextOffset": following}
 
 
 def _timeline(clip: Node) -> Json:

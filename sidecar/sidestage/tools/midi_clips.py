@@ -8,11 +8,20 @@ from pydantic_core import to_json
 
 from sidestage.live.ids import find_slot, find_track
 from sidestage.live.view import Node
-from sidestage.music.notes import MAX_BEATS, Note, read_notes, resolve_overlaps, summarise
+from sidestage.music.notation import GUIDE
+from sidestage.music.notes import MAX_BEATS, Note, resolve_overlaps, summarise
 from sidestage.operations.draft import NOTHING_TO_UNDO, Draft, Name, step_of
 from sidestage.operations.template import SPREAD, Step, current_id
 from sidestage.operations.tickets import sha256
 from sidestage.tools.arguments import DirectArguments, NewName, Schema, TrackId
+from sidestage.tools.bars import (
+    StartBar,
+    bar_words,
+    length_in_beats,
+    length_in_both,
+    plan_meter,
+    start_in_beats,
+)
 from sidestage.tools.clips import arrangement_clip, clip_timing, session_clip, span_summary
 from sidestage.tools.destinations import (
     clips_near,
@@ -22,6 +31,7 @@ from sidestage.tools.destinations import (
     require_not_recording,
 )
 from sidestage.tools.live_state import identity_token, set_fingerprint
+from sidestage.tools.note_arguments import Notation, given_notes
 from sidestage.tools.tool import Json, plan_tool
 
 _MAX_LISTED = 20
@@ -38,26 +48,31 @@ _NOTE = {
     "required": ["pitch", "start", "duration", "velocity"],
 }
 JsonNotes = Annotated[
-    list[Any],
+    list[Any] | None,
     Schema({"type": "array", "items": _NOTE}),
     Field(description="Up to 4096. Beats from the clip's start; pitch 60 is C3; velocity 1-127."),
 ]
-Length = Annotated[float, Field(gt=0, le=MAX_BEATS, description="In quarter notes.")]
+Length = Annotated[float | None, Field(gt=0, le=MAX_BEATS, description="In quarter notes.")]
 
 
 class NewArrangementClip(DirectArguments):
     track_id: TrackId
-    start_beats: float = Field(ge=0, le=MAX_BEATS, description="Quarter notes from 0.")
-    length_beats: Length
+    start_beats: float | None = Field(None, ge=0, le=MAX_BEATS, description="Quarter notes from 0.")
+    start_bar: StartBar = None
+    length_beats: Length = None
+    length_bars: float | None = None
     name: NewName
-    notes: JsonNotes
+    notes: JsonNotes = None
+    notation: Notation = None
 
 
 class NewSessionClip(DirectArguments):
     track_id: TrackId
     clip_id: str = Field(description="Empty slot from list_clips, such as track-0:clip-2.")
-    length_beats: Length
-    notes: JsonNotes
+    length_beats: Length = None
+    length_bars: float | None = None
+    notes: JsonNotes = None
+    notation: Notation = None
     name: NewName | None = None
 
 
@@ -74,18 +89,26 @@ class Filled(NamedTuple):
 async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -> Json:
     """Plan a named MIDI clip in free Arrangement time on a MIDI track. It never covers a clip or
     starts playback. Nothing changes until you pass the plan's token to apply_plan (or repeat this
-    call with dryRun:false). For a Session slot use create_midi_clip."""
+    call with dryRun:false). For a Session slot, and for notation, see create_midi_clip. Give times
+    in beats or in bars; bars assume the current meter throughout."""
     track = await find_track(draft.view, args.track_id)
     await require_clip_track(draft, track, "midi")
     await require_not_recording(draft)
-    start, length = await require_free_span(draft, track, args.start_beats, args.length_beats)
-    notes, summary = fit_notes(draft, read_notes(args.notes, args.length_beats, release_velocity=0))
+    in_bars = bool(args.start_bar or args.length_bars or args.notation)
+    meter = await plan_meter(draft, draft.view.song, counted=in_bars)
+    asked = length_in_beats(meter, args.length_beats, args.length_bars)
+    start = start_in_beats(meter, args.start_beats, args.start_bar)
+    start, length = await require_free_span(draft, track, start, asked)
+    given = await given_notes(
+        draft, track, args.notes, args.notation, meter, asked, json_release_velocity=0
+    )
+    notes, summary = fit_notes(draft, given)
     clip, named, written, compared = in_arrangement(draft, track, start, length, args.name, notes)
-    draft.line = ["WRITE ", Name(args.name), " > ", Name(track["name"]), f" beat {start:.7g}"]
+    draft.line = ["WRITE ", Name(args.name), " > ", Name(track["name"]), bar_words(meter, start)]
     made = step_of(clip)
     owned = draft.expect(clip, "canonical_parent", "The clip is on another track.", is_=track)
     near = await clips_near(track, start)
-    untouched = _expect_neighbours_untouched(draft, near, start) or owned
+    untouched = expect_neighbours_untouched(draft, near, start) or owned
     draft.observed = {
         "creationRequested": made.wrote,
         "nativeReturned": made.passed,
@@ -111,29 +134,35 @@ async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -
         "endBeats": start + length,
         "clips": [span_summary(other) for other in near],
     }
-    return {**span, "name": args.name, "notes": summary, "before": before}
+    bars = {"startBar": meter.to_position(start), **length_in_both(meter, length)}
+    return {**span, **bars, "name": args.name, "notes": summary, "before": before}
 
 
-@plan_tool("Write a Session MIDI clip", runs=True)
+@plan_tool("Write a Session MIDI clip", runs=True, more=GUIDE)
 async def create_midi_clip(draft: Draft, args: NewSessionClip) -> Json:
     """Plan a looping MIDI clip in an empty Session slot; it is not launched. Run it with
-    apply_plan (or repeat with dryRun:false). For the timeline use create_arrangement_midi_clip."""
+    apply_plan (or repeat with dryRun:false). For the timeline use create_arrangement_midi_clip.
+    Give notes or, far shorter, notation:"""
     track = await find_track(draft.view, args.track_id)
     await require_clip_track(draft, track, "midi")
     slot = await find_slot(track, args.clip_id)
     await require_empty_slot(draft, slot)
-    notes, summary = fit_notes(draft, read_notes(args.notes, args.length_beats))
-    clip, _, _, compared = in_slot(draft, slot, args.length_beats, args.name, notes)
+    in_bars = bool(args.length_bars or args.notation)
+    meter = await plan_meter(draft, draft.view.song, counted=in_bars)
+    length = length_in_beats(meter, args.length_beats, args.length_bars)
+    given = await given_notes(draft, track, args.notes, args.notation, meter, length)
+    notes, summary = fit_notes(draft, given)
+    clip, _, _, compared = in_slot(draft, slot, length, args.name, notes)
     draft.line = ["WRITE ", Name(args.name or "clip"), *slot_words(track, slot)]
     draft.observed = {
         "clip": {SPREAD: session_clip(clip), "noteCount": compared.result},
         "verified": compared.passed,
     }
     where = {"trackId": track.address, "clipId": slot.address}
-    return {**where, "lengthBeats": args.length_beats, "name": args.name, "notes": summary}
+    return {**where, **length_in_both(meter, length), "name": args.name, "notes": summary}
 
 
-def _expect_neighbours_untouched(draft: Draft, near: list[Node], start: float) -> Step | None:
+def expect_neighbours_untouched(draft: Draft, near: list[Node], start: float) -> Step | None:
     """Only the clips on either side could have been trimmed or deleted by the new one."""
     before = [clip for clip in near if clip["start_time"] < start]
     step = None

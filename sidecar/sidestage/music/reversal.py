@@ -1,0 +1,68 @@
+"""Taking back an edit to notes, from a record of only what it touched."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sidestage.music.changes import Changes, diff, reuse_ids
+from sidestage.music.notes import TOLERANCE, Note, held_as
+
+_TICKS = 960
+
+
+class Record(NamedTuple):
+    """The touched notes before and after, and a hash of all the others."""
+
+    was: list[Note]
+    now: list[Note]
+    rest: str
+
+
+def record_of(before: Sequence[Note], changes: Changes) -> Record:
+    touched = {note.id for note in changes.removed + changes.changed}
+    return Record(
+        [note for note in before if note.id in touched],
+        changes.changed + changes.added,
+        _hash([note for note in before if note.id not in touched]),
+    )
+
+
+def reverse(notes: Sequence[Note], record: Record, *, finished: bool) -> Changes | None:
+    """The changes from `notes` back to before the edit, or None if they were edited since.
+
+    Notes are known by what they hold, as Live's undo may have given them new ids. If the edit
+    was not `finished`, each touched note may be in either state.
+    """
+    touched, rest = _split(notes, record.now if finished else record.now + record.was)
+    if _hash(rest) != record.rest or (finished and len(touched) != len(record.now)):
+        return None
+    free = {note.id for note in touched}
+    was = [note if note.id in free else note._replace(id=0) for note in record.was]
+    changes = diff(notes, reuse_ids(notes, rest + was))
+    # Live has held these very lengths, so they need none of the margin that new notes get.
+    lengths = {note[:2]: note.duration for note in was}
+
+    def exact(written: list[Note]) -> list[Note]:
+        return [note._replace(duration=lengths.get(note[:2], note.duration)) for note in written]
+
+    return changes._replace(changed=exact(changes.changed), added=exact(changes.added))
+
+
+def _split(notes: Sequence[Note], known: Sequence[Note]) -> tuple[list[Note], list[Note]]:
+    """Those that are among the known notes, and the others."""
+    near: dict[tuple[int, int], list[Note]] = defaultdict(list)
+    for note in known:
+        near[note.pitch, round(note.start / TOLERANCE)].append(note)
+    found: list[Note] = []
+    others: list[Note] = []
+    for note in notes:
+        place = round(note.start / TOLERANCE)
+        close = (each for by in (0, -1, 1) for each in near.get((note.pitch, place + by), ()))
+        (found if any(held_as(each, note) for each in close) else others).append(note)
+    return found, others
+
+
+def _hash(notes: Sequence[Note]) -> str:
+    rows = sorted([round(value * _TICKS) for value in note[:-1]] for note in notes)
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:32]
