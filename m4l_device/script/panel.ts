@@ -40,6 +40,11 @@ export class Panel {
     outlet(PANEL, "mode", "set", index);
   }
 
+  /** Set a pedal's button back to 0, without a press. */
+  lift(button: string): void {
+    outlet(PANEL, `pedal${button}`, "set", 0);
+  }
+
   private send(target: string, message: string, value: string | number): void {
     if (this.shown.get(target) === value) return;
     this.shown.set(target, value);

@@ -9,9 +9,11 @@ import type { Runner } from "./runner";
 import { requestLine } from "./wording";
 
 /** After a stall, the loop in the Looper may no longer be the one that was meant. */
-const PRESS_LASTS_MS = 5000;
+export const PRESS_LASTS_MS = 5000;
 
 export class Standing {
+  /** An ended plan may still be saving a take when the next one has the panel. */
+  private static newest: Standing | null = null;
   private readonly used = new Set<number>();
   private readonly takes: NonNullable<Report["takes"]> = [];
   private underWay = 0;
@@ -22,6 +24,7 @@ export class Standing {
     readonly report: Report,
     private readonly parts: { context: Context; runner: Runner; memory: Memory; panel: Panel },
   ) {
+    Standing.newest = this;
     Object.assign(report, { state: "armed", takes: this.takes });
     this.update();
   }
@@ -42,14 +45,17 @@ export class Standing {
       panel.result(`Not kept: ${asStop(thrown).message}`);
       return;
     }
-    let why = "no free slot is left";
     for (const [round, program] of this.plan.rounds.entries()) {
       if (this.used.has(round)) continue;
       const report = this.attempt(round, program, pressedAt);
+      if (report.state === "running") panel.result(`Saving: ${lineOf(program)}`);
       if (report.state !== "refused") return;
-      if (report.code === "EXPIRED") why = "Live was busy. Press again";
+      if (report.code === "EXPIRED") {
+        panel.result("Not kept: Live was busy. Press again");
+        return;
+      }
     }
-    panel.result(`Not kept: ${why}`);
+    panel.result("Not kept: no free slot is left");
   }
 
   end(why: string): void {
@@ -66,11 +72,12 @@ export class Standing {
     const ended = () => {
       this.underWay--;
       // A round that made nothing uses up neither a take nor its slot.
-      if (Object.keys(report.prints).length > 0) this.takes.push({ round, at: pressedAt, report });
+      const made = Object.keys(report.prints).length > 0;
+      if (made) this.takes.push({ round, at: pressedAt, report });
       else this.used.delete(round);
       if (report.state === "refused") return;
-      const line = requestLine(program.line, { harms: new Map(), changes: 1 });
-      panel.result(report.state === "done" ? `Done: ${line}` : `Failed: ${report.message}`);
+      if (report.state === "done") panel.result(`Done: ${lineOf(program)}`);
+      else panel.result(`${made ? "Kept, but check it" : "Not kept"}: ${report.message}`);
       if (this.takes.length >= this.plan.count) this.ending ??= "All the takes have been kept.";
       this.update();
     };
@@ -83,7 +90,11 @@ export class Standing {
     if (this.ending && this.underWay === 0)
       Object.assign(this.report, { state: "done", message: this.ending });
     const count = `${this.takes.length} of ${this.plan.count} takes kept`;
-    panel.takes(this.armed ? count : `${count}. Ended`, this.armed);
+    if (Standing.newest === this) panel.takes(this.armed ? count : `${count}. Ended`, this.armed);
     memory.announce(this.report);
   }
+}
+
+function lineOf(round: Program): string {
+  return requestLine(round.line, { harms: new Map(), changes: 1 });
 }

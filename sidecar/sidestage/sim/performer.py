@@ -50,6 +50,8 @@ class Performer:
     def press(self, name: str) -> None:
         since = max(self._asked_at, self._pressed_at.get(name, 0.0))
         time.sleep(max(0.0, since + REACTION - time.monotonic()))
+        # A press in the turn in which Pedal is switched would be taken for a preset's.
+        self._sim.settle()
         if name.startswith("Pedal"):
             self._sim.stomp(name)
         else:

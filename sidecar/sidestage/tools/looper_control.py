@@ -8,18 +8,20 @@ from sidestage.live.view import Node
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import SPREAD, Step, describer
 from sidestage.tools.arguments import DirectArguments, TrackId
+from sidestage.tools.launch_grid import TIMING, patience
 from sidestage.tools.loopers import (
+    OVERDUB,
     PLAY,
     STATES,
     control,
     find_looper,
     performance_context,
+    setting,
     state_of,
 )
 from sidestage.tools.tool import Json, plan_tool
 
-QUANTISED_SECONDS = 120
-"""The longest quantisation is 8 bars, which is 96 s at Live's slowest tempo in 4/4."""
+BUTTONS_LAST = "Revert does not press a Looper's buttons, and cannot bring back its audio."
 
 
 class TargetState(DirectArguments):
@@ -35,7 +37,7 @@ async def set_looper_state(draft: Draft, args: TargetState) -> Json:
     with apply_plan (or repeat with dryRun:false)."""
     looper = await find_looper(draft.view, args.track_id, args.device_id)
     track, before = track_of(looper), state_of(looper)
-    reached = change_state(draft, looper, args.target_state)
+    reached = await change_state(draft, looper, args.target_state)
     draft.line = [f"LOOPER {args.target_state.upper()} ", Name(track["name"])]
     draft.evidence = ["stateParameterMatchesTarget"]
     draft.observed = {
@@ -51,22 +53,25 @@ async def set_looper_state(draft: Draft, args: TargetState) -> Json:
     }
 
 
-def change_state(draft: Draft, looper: Node, target: str) -> Step:
+async def change_state(draft: Draft, looper: Node, target: str) -> Step:
     """Through Looper's functions: writing State fails while the transport is stopped."""
     state, wanted = control(looper, "State"), STATES.index(target)
     if state_of(looper) == target:
         raise Refusal("ALREADY_IN_STATE", f"The Looper is already in {target}.")
-    if wanted == PLAY and state_of(looper) == "Stop":
+    if wanted in (PLAY, OVERDUB) and state_of(looper) == "Stop":
         empty = "The Looper is empty, so there is nothing to play. Record a loop first."
         draft.require(looper, "loop_length", "LOOPER_EMPTY", empty, above=0)
     draft.rely(state, "value")
-    lasting = "Revert does not press a Looper's buttons, and cannot bring back its audio."
-    draft.call(looper, target.lower(), undo=lasting)
+    if state_of(looper) != "Record":
+        # A loop of another length is not the one that the agent meant to record over.
+        draft.rely(looper, "loop_length")
+    wait = patience(await draft.view.song.load(TIMING), setting(looper, "Quantization"))
+    draft.call(looper, target.lower(), undo=BUTTONS_LAST)
     missed = (
         f"The Looper did not go to {target}. Live may ignore its buttons while the transport is "
         "stopped or the audio engine is off."
     )
-    return draft.expect(state, "value", missed, within=QUANTISED_SECONDS, is_=wanted)
+    return draft.expect(state, "value", missed, within=wait, is_=wanted)
 
 
 @describer

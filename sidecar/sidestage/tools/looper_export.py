@@ -12,6 +12,7 @@ from sidestage.operations.template import Step, current_id
 from sidestage.tools.arguments import Arguments, DirectArguments, NewName, TrackId
 from sidestage.tools.clips import audio_clip
 from sidestage.tools.destinations import require_clip_track, require_empty_slot
+from sidestage.tools.listening import heard
 from sidestage.tools.live_state import identity_token, set_fingerprint
 from sidestage.tools.loopers import PLAY, STOP, control, find_looper, parameters_of, state_of
 from sidestage.tools.midi_clips import slot_words
@@ -58,13 +59,13 @@ async def export_looper_clip(draft: Draft, args: Export) -> Json:
     clip. It never launches the clip, clears the Looper or overwrites. Nothing changes until you
     pass the plan's token to apply_plan (or repeat this call with dryRun:false). keep_loop picks
     the Looper and slot for you."""
-    looper, track, slot = ends = await _find_ends(draft.view, args)
+    ends = await _find_ends(draft.view, args)
     await _require_exportable(draft, ends)
     # A loop of another length is not the take that was meant.
-    draft.rely(looper, "loop_length")
+    draft.rely(ends.looper, "loop_length")
     export(draft, ends, args.name)
-    ids = _ids(ends)
-    draft.line = ["KEEP ", Name(track_of(looper)["name"]), *slot_words(track, slot)]
+    ids = ids_of(ends)
+    draft.line = keep_line(ends)
     return {
         **ids,
         **({"name": args.name} if args.name else {}),
@@ -72,6 +73,10 @@ async def export_looper_clip(draft: Draft, args: Export) -> Json:
         "warning": "The Looper goes on as it is, so launching the clip while it plays doubles the "
         "sound. Live does not show the Looper's audio, so the clip is not compared with it.",
     }
+
+
+def keep_line(ends: Ends) -> list[str | Name]:
+    return ["KEEP ", Name(track_of(ends.looper)["name"]), *slot_words(ends.track, ends.slot)]
 
 
 def export(draft: Draft, ends: Ends, name: str | None) -> Exported:
@@ -89,6 +94,7 @@ def export(draft: Draft, ends: Ends, name: str | None) -> Exported:
     named = draft.set(clip, "name", name) if name else draft.get(clip, "name")
     draft.expect(clip, "length", "The new clip has no length.", within=5, above=0)
     verified = draft.expect(clip, "file_path", "The new clip has no file.", within=5, above=0)
+    file = draft.get(clip, "file_path")
     draft.evidence = ["clipCreatedVerified"]
     draft.observed = {
         "trackId": current_id(track_of(looper)),
@@ -100,8 +106,10 @@ def export(draft: Draft, ends: Ends, name: str | None) -> Exported:
         "bufferContentVerified": False,
         "name": named.result,
         "audio": audio_clip(clip),
+        "takeFile": file.result,
+        "take": heard(clip),
     }
-    return Exported(clip, draft.get(clip, "file_path"), verified)
+    return Exported(clip, file, verified)
 
 
 async def require_finished_loop(draft: Draft, looper: Node) -> None:
@@ -141,7 +149,7 @@ async def _find_ends(view: View, route: Route) -> Ends:
     return Ends(looper, track, await find_slot(track, route.destination_clip_id))
 
 
-def _ids(ends: Ends) -> Json:
+def ids_of(ends: Ends) -> Json:
     return {
         "trackId": track_of(ends.looper).address,
         "deviceId": ends.looper.address,
@@ -164,7 +172,7 @@ async def _context(ends: Ends) -> Json:
     song = await view.song.load(shape("record_mode", "session_record"))
     return {
         "setFingerprint": await set_fingerprint(view),
-        **_ids(ends),
+        **ids_of(ends),
         "identityToken": identity_token(view, source.id, looper.id, track.id, slot.id),
         "deviceName": looper["name"],
         "sourceOwnerName": source["name"],

@@ -1,19 +1,39 @@
 """Finding and reading Loopers."""
 
+from pydantic import Field
+
 from sidestage.errors import Refusal
-from sidestage.live.ids import all_tracks, devices_within, find_device, find_track
+from sidestage.live.ids import (
+    DEVICE_ID,
+    all_tracks,
+    devices_within,
+    find_device,
+    find_track,
+    named,
+    track_of,
+)
 from sidestage.live.view import Node, View, shape
+from sidestage.tools.arguments import Arguments
 from sidestage.tools.devices import DEVICE, PARAMETER, device_summary, parameter_summary
 from sidestage.tools.tool import Json
 
 STATES = ("Stop", "Record", "Play", "Overdub")
 STOP, RECORD, PLAY, OVERDUB = range(4)
+STOPS_SONG = SETS_TEMPO = 2
+"""The last choice of Song Control, and of Tempo Control."""
 LOOPER = shape("name", "loop_length", "tempo", parameters=shape("original_name", "value"))
 QUANTIZATIONS = (
     *("none", "8_bars", "4_bars", "2_bars", "1_bar"),
     *("1/2", "1/2T", "1/4", "1/4T", "1/8", "1/8T", "1/16", "1/16T", "1/32"),
 )
 _CONTROLS = ("State", "Quantization", "Monitor", "Song Control", "Tempo Control")
+_MAX_CANDIDATES = 40
+
+
+class WhichLooper(Arguments):
+    track_id: str | None = Field(None, description="The Looper's track, if there are several.")
+    device_id: str | None = None
+    expected_state_version: int | None = Field(None, ge=1)
 
 
 async def all_loopers(view: View) -> list[Node]:
@@ -33,6 +53,36 @@ async def find_looper(view: View, track_id: str, device_id: str) -> Node:
     return device
 
 
+async def choose_looper(view: View, which: WhichLooper, *, prefer_filled: bool = False) -> Node:
+    """The only Looper that fits, loaded. `prefer_filled` lets the only one with a loop win."""
+    track_id, device_id = which.track_id, which.device_id
+    if device_id is not None and DEVICE_ID.fullmatch(device_id):
+        return await find_looper(view, track_id or device_id.partition(":")[0], device_id)
+    loopers = await all_loopers(view)
+    if track_id is not None:
+        track = await find_track(view, track_id)
+        loopers = [looper for looper in loopers if track_of(looper) == track]
+    if not loopers:
+        where = "The Set" if track_id is None else f"The track {track_id!r}"
+        raise Refusal("NO_LOOPER", f"{where} has no Looper. get_loopers lists them all.")
+    await view.load(loopers, LOOPER)
+    if device_id is not None:
+        return named(loopers, device_id, "Looper")
+    # One that is still recording may be the one that is meant.
+    filled = [each for each in loopers if each["loop_length"] or setting(each, "State") != STOP]
+    if prefer_filled and len(filled) == 1:
+        return filled[0]
+    if len(loopers) > 1:
+        listed = ", ".join(
+            f"{each.address} on {track_of(each)['name'][:40]} ({state_of(each)})"
+            for each in loopers[:_MAX_CANDIDATES]
+        )
+        raise Refusal(
+            "AMBIGUOUS_LOOPER", f"Say which Looper, by trackId or deviceId. There are: {listed}."
+        )
+    return loopers[0]
+
+
 def control(looper: Node, name: str) -> Node:
     """A parameter by its original name, which a user cannot change."""
     for parameter in looper.children("parameters"):
@@ -45,8 +95,13 @@ def control(looper: Node, name: str) -> Node:
     )
 
 
+def setting(looper: Node, name: str) -> int:
+    """Which of its choices a parameter is at."""
+    return int(round(control(looper, name)["value"]))
+
+
 def state_of(looper: Node) -> str:
-    return STATES[round(control(looper, "State")["value"])]
+    return STATES[setting(looper, "State")]
 
 
 async def parameters_of(looper: Node) -> list[Json]:
