@@ -35,9 +35,10 @@ class Feed:
         self._work = ExitStack()
         self._loopers = LooperWatch(toolbox.link)
         self._shelf = Shelf(toolbox.journal, self._announce)
-        self._recent: list[Operation] | None = None
-        self._drawn: object = None
-        self._roll: tuple[str, Json] | None = None
+        self._past: Json | None = None
+        """The sections that come from the journal, until it changes."""
+        self._drawn = ("", self._loopers.meter)
+        self._drawing: Json = {}
 
     @contextmanager
     def page(self) -> Iterator[None]:
@@ -53,21 +54,17 @@ class Feed:
 
     def sections(self) -> Json:
         link, watch = self._toolbox.link, self._loopers
-        if self._recent is None:
-            # Those that are under way stand in the headline, and not in the history.
-            self._recent = self._toolbox.journal.recent(HISTORY_ROWS + len(self._under_way()))
         under_way = self._under_way()
-        past = [each for each in self._recent if each.armed or each not in under_way]
+        self._past = self._past or self._read_journal(under_way)
         trouble = signs.trouble(link.status(), answering=watch.answering)
         return {
             "headline": trouble or signs.headline(under_way, self._clock.now()),
             "mode": None if trouble else signs.mode(link.status()),
             "standing": None if trouble else signs.standing(under_way),
             "loopers": [] if trouble else watch.tiles(),
-            "result": signs.last_result(past),
-            "roll": self._roll_section(),
             "takes": self._shelf.cards,
-            "history": [signs.outcome(each) for each in past[:HISTORY_ROWS]],
+            **self._past,
+            "result": signs.with_flaw(self._past["result"], self._shelf.cards),
         }
 
     async def until_due(self, changed: asyncio.Event) -> None:
@@ -80,15 +77,19 @@ class Feed:
         operations = self._toolbox.ledger.open.values()
         return [each for each in operations if device and each.epoch == device.epoch]
 
-    def _roll_section(self) -> Json | None:
-        if self._roll is None:
-            return None
-        operation_id, drawing = self._roll
-        notes = self._toolbox.pipeline.last_notes
-        return drawing if notes and notes[0] == operation_id else None
+    def _read_journal(self, under_way: list[Operation]) -> Json:
+        journal, notes = self._toolbox.journal, self._toolbox.pipeline.last_notes
+        in_headline = {each.id for each in under_way if not each.armed}
+        recent = journal.recent(HISTORY_ROWS + len(in_headline))
+        past = [each for each in recent if each.id not in in_headline][:HISTORY_ROWS]
+        roll = None
+        if notes and self._drawn[0] == notes[0] and (writer := journal.get(notes[0])):
+            roll = self._drawing | {"line": signs.line(writer), "fate": signs.fate_of_notes(writer)}
+        history = [signs.outcome(each) for each in past]
+        return {"result": signs.last_result(past), "roll": roll, "history": history}
 
     def _start(self) -> None:
-        self._recent = None
+        self._past = None
         self._loopers = LooperWatch(self._toolbox.link)
         self._work.callback(self._toolbox.subscribe(self._hear))
         self._follow(self._loopers.refresh, "set", "loopers", "device")
@@ -99,7 +100,7 @@ class Feed:
         if topic in ("loopers", "device"):
             self._loopers.search_again()
         if topic in ("operations", "device"):
-            self._recent = None
+            self._past = None
             self._announce()
 
     def _follow(self, refresh: Callable[[], Awaitable[bool]], *topics: str) -> None:
@@ -123,15 +124,12 @@ class Feed:
 
     async def _draw_notes(self) -> bool:
         notes, meter = self._toolbox.pipeline.last_notes, self._loopers.meter
-        if notes is None:
+        if notes is None or self._drawn == (notes[0], meter):
             return False
         operation_id, tables = notes
-        wanted = operation_id, meter, operation_id in self._toolbox.ledger.open
-        if wanted == self._drawn or not (operation := self._toolbox.journal.get(operation_id)):
-            return False
-        drawing = await asyncio.to_thread(piano_roll, tables[-1], meter)
-        caption = {"line": signs.line(operation), "fate": signs.fate_of_notes(operation)}
-        self._drawn, self._roll = wanted, (operation_id, drawing | caption)
+        # The last table of a batch is what the clip will hold.
+        self._drawing = await asyncio.to_thread(piano_roll, tables[-1], meter)
+        self._drawn, self._past = (operation_id, meter), None
         return True
 
     def _announce(self) -> None:

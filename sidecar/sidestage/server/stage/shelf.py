@@ -84,6 +84,7 @@ def _observed(operation: Operation, key: str) -> str:
 
 def _caption(operation: Operation) -> Json:
     return {
+        "id": operation.id,
         "name": _observed(operation, "name") or "Take",
         "line": signs.line(operation),
         "time": signs.clock_time(operation.created_at),

@@ -13,9 +13,10 @@ from sidestage.server.wire import Json
 SHOWN_SECONDS = 120
 """How long the device shows a request."""
 
+_SHORT_LINE = 36
 _MODES = {
     "stage": "Every change needs a press",
-    "studio": "Only destructive changes need a press",
+    "studio": "Harmless changes run without a press",
     "locked": "Every change is refused",
 }
 _OUTCOMES: dict[Status, tuple[str, str]] = {
@@ -50,14 +51,14 @@ def headline(under_way: Sequence[Operation], now: float) -> Json:
     if left := seconds_left(under_way, now):
         (request,) = _shown(under_way)
         seconds = min(math.ceil(left), SHOWN_SECONDS)
-        hint = "Press Confirm or Reject on the device, or on its pedal."
+        hint = "Press Confirm or Reject on the device."
         return _headline("asking", "Confirm?", line(request), hint) | {
             "countdown": f"{seconds // 60}:{seconds % 60:02}",
             "left": f"{seconds / SHOWN_SECONDS:.1%}",
         }
     if running := [each for each in under_way if each.status == "pending_postconditions"]:
         return _headline("running", "Waiting for Live", line(running[-1]))
-    return _headline("ready", "Ready", "No request")
+    return _headline("ready", "Linked", "No request")
 
 
 def seconds_left(under_way: Sequence[Operation], now: float) -> float:
@@ -96,12 +97,30 @@ def outcome(operation: Operation) -> Json:
         word = "Approved"
     elif tone == "skipped" and report and report.code in _REFUSALS:
         word, detail = _REFUSALS[report.code], ""
-    when = clock_time(_last_heard(operation))
-    return {"tone": tone, "word": word, "line": line(operation), "detail": detail, "time": when}
+    return {
+        "id": operation.id,
+        "tone": tone,
+        "word": word,
+        "line": line(operation),
+        "detail": detail,
+        "time": clock_time(_last_heard(operation)),
+    }
 
 
 def last_result(past: Sequence[Operation]) -> Json | None:
     return outcome(max(past, key=_last_heard)) if past else None
+
+
+def with_flaw(result: Json | None, takes: Sequence[Json]) -> Json | None:
+    """A silent take must not read as Done from across the stage."""
+    for take in takes:
+        if result and (result["id"], result["tone"], take["tone"]) == (
+            take["id"],
+            "done",
+            "failed",
+        ):
+            return result | {"tone": "failed", "word": take["flag"]}
+    return result
 
 
 def fate_of_notes(operation: Operation) -> str:
@@ -123,4 +142,5 @@ def _shown(under_way: Sequence[Operation]) -> list[Operation]:
 
 
 def _headline(tone: str, word: str, text: str, hint: str = "") -> Json:
-    return {"tone": tone, "word": word, "line": text, "hint": hint.replace("`", "")}
+    size = "long" if len(text) > _SHORT_LINE else "short"
+    return {"tone": tone, "word": word, "line": text, "size": size, "hint": hint.replace("`", "")}

@@ -9,7 +9,7 @@ const LOST = {
   tone: "lost",
   word: "No link",
   line: "The sidecar is gone",
-  hint: "The device’s own panel still holds. If this page does not come back, run: sidestage stage",
+  hint: "Go by the device in Live. If this page does not come back, run: sidestage stage",
 };
 
 /** @type {EventSource | undefined} */
