@@ -1,5 +1,7 @@
 """edit_notes, and taking it back."""
 
+import random
+
 import pytest
 
 from sidestage.sim.live.notes import MidiNoteSpecification
@@ -173,3 +175,32 @@ async def test_a_large_edit_is_spread_over_turns(start):
         assert len(turns) == 3
         await revert(rig, result)
         assert rig.changes() == []
+
+
+@pytest.mark.parametrize("first_beat", [0, 2000])
+async def test_any_edit_of_crowded_notes_applies_and_reverts_exactly(start, first_beat):
+    """Notes touch and collide, also so late in a clip that 32-bit times are coarse."""
+    chance = random.Random(first_beat)
+    song = default_set()
+    clip = song.track("Keys").add_arrangement_clip(8, first_beat + 16, "Take")
+    clip.add_new_notes(
+        MidiNoteSpecification(
+            chance.randint(60, 63), first_beat + chance.uniform(0, 12), chance.uniform(0.05, 1)
+        )
+        for _ in range(120)
+    )
+    options = {
+        "pitches": "61..62",
+        "remove": True,
+        "notation": f"{first_beat // 4 + 1} 1/12 = (C3 C#3 D3)*9",
+        "transpose": -1,
+        "quantise": 1,
+        "swing": 0.6,
+        "humaniseBeats": 0.5,
+        "legato": True,
+    }
+    async with start(song, mode="studio") as rig:
+        for seed in range(12):
+            edit = dict(chance.sample(sorted(options.items()), 3))
+            await revert(rig, await rig.do("edit_notes", **TAKE, **edit, seed=seed))
+            assert rig.changes() == [], edit
