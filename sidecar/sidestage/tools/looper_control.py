@@ -62,7 +62,7 @@ async def change_state(draft: Draft, looper: Node, target: str) -> Step:
         empty = "The Looper is empty, so there is nothing to play. Record a loop first."
         draft.require(looper, "loop_length", "LOOPER_EMPTY", empty, above=0)
     draft.rely(state, "value")
-    if state_of(looper) != "Record":
+    if target in ("Record", "Overdub") and state_of(looper) != "Record":
         # A loop of another length is not the one that the agent meant to record over.
         draft.rely(looper, "loop_length")
     wait = patience(await draft.view.song.load(TIMING), setting(looper, "Quantization"))

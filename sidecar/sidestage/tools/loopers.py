@@ -97,7 +97,8 @@ def control(looper: Node, name: str) -> Node:
 
 def setting(looper: Node, name: str) -> int:
     """Which of its choices a parameter is at."""
-    return int(round(control(looper, name)["value"]))
+    value: float = control(looper, name)["value"]
+    return round(value)
 
 
 def state_of(looper: Node) -> str:

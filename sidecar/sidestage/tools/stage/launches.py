@@ -30,7 +30,8 @@ def watch_for_rivals(
     ]
     if song["is_playing"]:
         stopped = f"The transport stopped{then}."
-        guards.append(draft.hold(song, "is_playing", "OVERTAKEN", stopped, is_=True))
+        # An observer gives 1 where a read gives true.
+        guards.append(draft.hold(song, "is_playing", "OVERTAKEN", stopped, above=0))
     return guards
 
 
@@ -42,7 +43,7 @@ def watch_to_the_end(draft: Draft, guards: list[Guard]) -> None:
 
 
 def expect_playing(draft: Draft, track: Node, index: int, within: float, then: str = "") -> Step:
-    missed = f"The clip on {track['name']} did not start{then}."
+    missed = f"The clip on {track['name']} did not start{then}. Is Live's audio engine on?"
     if track["playing_slot_index"] == index and track["fired_slot_index"] != NOTHING:
         # It plays only until what is waiting takes over, so playing proves nothing yet.
         draft.expect(track, "fired_slot_index", missed, within=within, is_=NOTHING)

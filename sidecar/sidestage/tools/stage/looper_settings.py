@@ -114,8 +114,10 @@ def _summary(looper: Node) -> Json:
 
 def _label(parameter: Node) -> str:
     name, value = parameter["original_name"], parameter["value"]
-    if round(value) in range(len(_LABELS.get(name, ()))):
-        return _LABELS[name][round(value)]
+    labels: tuple[str, ...] = _LABELS.get(name, ())
+    index: int = round(value)
+    if index in range(len(labels)):
+        return labels[index]
     return f"{value * 100:.4g}%" if name == "Feedback" else f"{value:.4g}"
 
 
