@@ -151,6 +151,11 @@ function toAtom(value: unknown): unknown {
   return typeof value === "number" && Math.abs(value) < 1e-4 ? 0 : value;
 }
 
+/** Nobody has recorded the shape of an empty list. */
+function isEmptyList(atoms: unknown[]): boolean {
+  return ["", "id 0"].includes(atoms.join(" "));
+}
+
 function decode(name: string, member: Member, raw: unknown): unknown {
   const atoms: unknown[] = Array.isArray(raw)
     ? raw
@@ -163,11 +168,12 @@ function decode(name: string, member: Member, raw: unknown): unknown {
     case "children":
       return asIds(atoms);
     case "text":
-      return atoms.join(" ");
+      // Live escapes quotes that belong to a text, so a bare pair can only stand for no text.
+      return atoms[0] === '""' && atoms.length === 1 ? "" : atoms.join(" ");
     case "texts":
-      return atoms.map(String);
+      return isEmptyList(atoms) ? [] : atoms.map(String);
     case "ints":
-      return atoms.filter((atom) => typeof atom === "number");
+      return isEmptyList(atoms) ? [] : atoms.filter((atom) => typeof atom === "number");
     case "dict":
       return String(atoms[0]).startsWith("{") ? (JSON.parse(String(atoms[0]))[name] ?? null) : null;
     default:

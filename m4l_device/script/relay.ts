@@ -49,12 +49,14 @@ export class NodeProcess {
   /** Whether node.script's status word means that the process has gone. */
   died(status: unknown): boolean {
     if (status !== "terminated" && status !== "stop" && status !== "restarting") return false;
+    const wasUp = this.up;
     this.up = false;
     this.starting = status === "restarting";
     this.watchdog.cancel();
-    this.watchdog.schedule(
-      this.starting ? START_MS : RESTART_MS * 2 ** Math.min(this.failures++, 6),
-    );
+    if (this.starting) this.watchdog.schedule(START_MS);
+    // Tasks may be stalled, and with the relay went the only other clock.
+    else if (wasUp) this.start();
+    else this.watchdog.schedule(RESTART_MS * 2 ** Math.min(this.failures++, 6));
     return true;
   }
 

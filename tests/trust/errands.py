@@ -2,7 +2,7 @@
 
 from sidestage.sim.live import LooperDevice
 from sidestage.sim.sets import empty_set
-from tests.trust.witness import Job
+from tests.trust.jobs import NewClip, Setting
 
 SCENES = 3
 MIDI_TRACKS = ("Keys", "Bass")
@@ -31,7 +31,7 @@ def session_clip(chance, number, ids):
     clip, pitches = _clip(number)
     where = {"trackId": ids[track], "clipId": f"{ids[track]}:clip-{row}"}
     signature = ("create_clip", clip["lengthBeats"])
-    return Job("create_midi_clip", clip | where, signature, (track, row, clip["name"], pitches))
+    return NewClip("create_midi_clip", clip | where, (track, row, clip["name"], pitches), signature)
 
 
 def arrangement_clip(chance, number, ids):
@@ -40,7 +40,7 @@ def arrangement_clip(chance, number, ids):
     where = {"trackId": ids[track], "startBeats": start}
     result = (track, (start, start + clip["lengthBeats"]), clip["name"], pitches)
     signature = ("create_midi_clip", clip["lengthBeats"])
-    return Job("create_arrangement_midi_clip", clip | where, signature, result)
+    return NewClip("create_arrangement_midi_clip", clip | where, result, signature)
 
 
 def take(chance, number, ids):
@@ -52,10 +52,20 @@ def take(chance, number, ids):
         "destinationClipId": f"{ids['Takes']}:clip-{row}",
         "name": name,
     }
-    return Job("export_looper_clip", arguments, ("name", name), ("Takes", row, name, ()))
+    return NewClip("export_looper_clip", arguments, ("Takes", row, name, ()), ("name", name))
 
 
-ERRANDS = (session_clip, arrangement_clip, take)
+def take_anywhere(chance, number, ids):
+    name = f"job{number}"
+    arguments = {"destinationTrackId": ids["Takes"], "name": name}
+    return NewClip("keep_loop", arguments, ("Takes", None, name, ()), ("name", name))
+
+
+def tempo(chance, number, ids):
+    return Setting("perform", {"tempo": 130 + number}, 130 + number, key=("tempo", "song"))
+
+
+ERRANDS = (session_clip, session_clip, arrangement_clip, take, take_anywhere, tempo)
 
 
 def track_named(song, name):
@@ -75,10 +85,15 @@ def delete(clip):
 def meddle(song, chance, number, job):
     """One edit by the musician, at the place that the job cares about."""
     job = job.undoes or job
+    if job.key == ("tempo", "song"):
+        with song.live.by_hand():
+            song.tempo = 60 + number
+        return
     if job.key:
         track_named(song, job.key[1]).mixer_device.volume.turn(0.6 + number / 256)
         return
     name, place, *_ = job.result
+    place = chance.randrange(SCENES) if place is None else place
     track = track_named(song, name)
     if isinstance(place, int):
         clip = track.clip_slots[place].clip
@@ -94,6 +109,6 @@ def meddle(song, chance, number, job):
         delete(clip)
     elif clip.is_midi_clip and chance.random() < 0.5:
         with song.live.by_hand():
-            clip.set_notes([(number % 30, 1, 0.5, 100, False)])
+            clip.set_notes([(number % 40, 1, 0.5, 100, False)])
     else:
         clip.edit(name=f"mine{number}")

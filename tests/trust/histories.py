@@ -16,16 +16,34 @@ from sidestage.live.link import Device
 from sidestage.sim.simulator import AMXD
 from tests.rig import PATIENCE, running, status
 from tests.trust import errands
-from tests.trust.witness import Job, Witness
+from tests.trust.jobs import Revert, Rewrite
+from tests.trust.witness import Witness
 
 STEPS = 14
 AGENTS = 3
 HISTORIES_PER_SIMULATOR = 50
 CALM = {
-    "work": 22, "plan": 3, "apply": 6, "revert": 14, "ask": 3, "cancel": 2,
-    "confirm": 9, "reject": 2, "mode": 3, "meddle": 12, "drag": 2, "wait": 3,
-    "repeat": 8, "compare": 2, "drop": 2, "stall": 4, "hold": 4, "lose": 6,
-    "restart": 1.5, "reload": 0.5,
+    "work": 22,
+    "rewrite": 7,
+    "plan": 3,
+    "apply": 6,
+    "revert": 14,
+    "ask": 3,
+    "cancel": 2,
+    "confirm": 9,
+    "reject": 2,
+    "mode": 3,
+    "meddle": 12,
+    "drag": 2,
+    "wait": 3,
+    "repeat": 8,
+    "compare": 2,
+    "drop": 2,
+    "stall": 4,
+    "hold": 4,
+    "lose": 6,
+    "restart": 1.5,
+    "reload": 0.5,
 }
 # Planning needs an answer from Live, so a fault holds only these.
 TROUBLED = {"apply": 5, "confirm": 5, "meddle": 3, "wait": 2, "cancel": 1, "ask": 1, "repeat": 1}
@@ -53,6 +71,7 @@ class History:
                 track.mixer_device.volume.turn(0.85)
                 for clip in errands.clips_of(track):
                     errands.delete(clip)
+            song.tempo = 120
             song.live.history.clear()
             self.witness = Witness(self.sim)
             self.jobs = self.witness.jobs
@@ -98,6 +117,7 @@ class History:
     # The agents
 
     async def read(self, agent):
+        await self.rig.read("get_live_state")
         tracks = await self.rig.read("list_tracks")
         ids = {track["name"]: track["id"] for track in tracks["tracks"]}
         self.reads[agent] = tracks["stateVersion"], ids, self.witness.edits
@@ -123,6 +143,30 @@ class History:
         await self.plan()
         await self.see_through()
 
+    async def rewrite(self):
+        await self.read(0)
+        clips = [fact for key, fact in self.witness.facts.items() if key[0] == "clip"]
+        clips = [clip for clip in clips if clip[3] and isinstance(clip[1], int)]
+        if not clips:
+            return await self.work()
+        track, row, *_ = self.chance.choice(clips)
+        where = {
+            "trackId": self.reads[0][1][track],
+            "clipId": f"{self.reads[0][1][track]}:clip-{row}",
+        }
+        read = await self.rig.call("get_midi_clip_notes", **where)
+        if "error" in read:
+            return None
+        self.number += 1
+        note = {"pitch": 127 - self.number, "start": 0, "duration": 0.5, "velocity": 90}
+        edit = {"expectedStateVersion": read["stateVersion"], "remove": True, "notes": [note]}
+        job = Rewrite("edit_notes", where | edit, (track, row, None, (note["pitch"],)))
+        job.read = tuple(sorted(note["pitch"] for note in read["notes"]))
+        if self.chance.random() < 0.2:
+            await self.meddle([job])
+        await self.propose(job)
+        return await self.see_through()
+
     async def see_through(self):
         await self.apply(self.jobs[-1:])
         for step, odds in ((self.meddle, 0.2), (self.confirm, 0.6)):
@@ -134,7 +178,9 @@ class History:
         taken = [job.undoes for job in self.jobs]
         done = [job for job in self.jobs if job.effect and job.operation and not job.undoes]
         for job in [job for job in done if job not in taken][-1:]:
-            await self.propose(Job("revert_operation", {"operationId": job.operation}, undoes=job))
+            await self.propose(
+                Revert("revert_operation", {"operationId": job.operation}, undoes=job)
+            )
             await self.see_through()
 
     async def apply(self, jobs=None):
@@ -173,9 +219,9 @@ class History:
         await self.breathe()
         await self.heal()
         facts = self.witness.facts
-        held = {(key[1], value) for key, value in facts.items() if key[0] == "volume"}
+        held = {(key[1], value) for key, value in facts.items() if key[0] != "clip"}
         held |= {value[:3] for key, value in facts.items() if key[0] == "clip"}
-        read = set()
+        read = {("song", round((await self.rig.read("get_live_state"))["tempo"], 2))}
         for track in (await self.rig.read("list_tracks"))["tracks"]:
             name, where = track["name"], {"trackId": track["id"]}
             read.add((name, round(track["volume"], 4)))
@@ -203,9 +249,9 @@ class History:
     async def mode(self):
         self.sim.set_mode(self.chance.choice(["stage", "stage", "studio", "studio", "locked"]))
 
-    async def meddle(self):
+    async def meddle(self, jobs=None):
         self.number += 1
-        for job in self.recent():
+        for job in jobs or self.recent():
             with self.sim.musician() as song:
                 errands.meddle(song, self.chance, self.number, job)
                 self.witness.musician_edited()

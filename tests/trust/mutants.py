@@ -4,22 +4,23 @@ from m4l_device import build
 
 MUTATIONS = {
     "no-id-memory": {"this.ids.has(id)": "false"},
-    # What a run tests once it is approved. The tests before a request is shown stay.
-    "no-recheck": {
-        "requireGuard(guard) {": "requireGuard(guard) { return;",
-        "requireApproved(index, harm) {": "requireApproved(index, harm) { return;",
-        "requireRoom(act) {": "requireRoom(act) { return;",
-    },
+    # The guards and the judge's second look. The tests before a request is shown stay.
+    "no-recheck": {"yield* this.guards.begin();": "", "throw unapproved(harm);": ";"},
 }
 
 
-def altered_device(folder, replacements):
-    unfrozen = build.BUILT / "unfrozen"
-    script = (unfrozen / build.SCRIPT_FILE).read_text(encoding="utf-8")
-    for old, new in replacements.items():
-        assert old in script, f"The script no longer holds {old!r}."
-        script = script.replace(old, new)
-    files = build.device_files(script.encode(), (unfrozen / build.RELAY_FILE).read_bytes())
+def altered_device(folder, in_script, in_relay=None):
+    """The built device, with some text of its code replaced."""
+    script = _altered(build.SCRIPT_FILE, in_script)
+    relay = _altered(build.RELAY_FILE, in_relay or {})
     path = folder / build.DEVICE_FILE
-    path.write_bytes(files[build.DEVICE_FILE])
+    path.write_bytes(build.device_files(script, relay)[build.DEVICE_FILE])
     return path
+
+
+def _altered(name, replacements):
+    code = (build.BUILT / "unfrozen" / name).read_text(encoding="utf-8")
+    for old, new in replacements.items():
+        assert old in code, f"{name} no longer holds {old!r}."
+        code = code.replace(old, new)
+    return code.encode()

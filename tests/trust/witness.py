@@ -1,7 +1,7 @@
 """What really happened in Live, known without asking Sidestage: from the bridge's log of writes,
 pictures of the Set around each turn, the panel and the presses."""
 
-from dataclasses import dataclass, field
+import re
 
 TOO_SOON, SHOWN_FOR = 0.3, 120
 # The host reads its clock just after the turn in which the script did.
@@ -10,7 +10,7 @@ SLACK = 0.25
 
 def picture(song):
     """Every fact that an agent or the musician can change in a history."""
-    facts = {}
+    facts = {("tempo", "song"): round(song.tempo, 2)}
     for track in song.tracks:
         facts["volume", track.name] = round(track.mixer_device.volume.value, 4)
         places = [(row, slot.clip) for row, slot in enumerate(track.clip_slots) if slot.clip]
@@ -27,42 +27,10 @@ def differences(before, after):
     return {k: (before.get(k), after.get(k)) for k in keys if before.get(k) != after.get(k)}
 
 
-@dataclass(eq=False)
-class Job:
-    """A plan, and how to recognise it in Live. Names and lengths are never used twice."""
-
-    tool: str
-    arguments: dict
-    signature: tuple | None = None
-    """The member that it writes first, and an argument that no other job passes."""
-    result: object = None
-    """The one fact that it is meant to leave."""
-    key: tuple | None = None
-    undoes: "Job | None" = None
-    saw: int = 0
-    """How many of the musician's edits its author can have known of."""
-    line: str = ""
-    token: str = ""
-    operation: str = ""
-    runs: int = 0
-    effect: dict = field(default_factory=dict)
-    ran_after: int = 0
-    sent: bool = False
-    reloaded: bool = False
-    denied: bool = False
-
-    def __repr__(self):
-        return f"{self.line or self.tool} ({self.operation or 'no id yet'})"
-
-    def explains(self, key, old, new):
-        if self.undoes:
-            was, made = self.undoes.effect.get(key, (None, None))
-            return made is not None and new == was and (was is None or old == made)
-        return new == self.result and (key == self.key or old is None)
-
-    def wrote(self, write):
-        member, mark = self.signature or ("", None)
-        return write.member == member and mark in write.args
+def shows(display, line):
+    """The device may put its findings in front of a plan's line, and shorten its names."""
+    tails = (display, display.partition(": ")[2])
+    return any(re.fullmatch(".*".join(map(re.escape, tail.split("…"))), line) for tail in tails)
 
 
 class Witness:
@@ -116,8 +84,7 @@ class Witness:
             if job is None:
                 self.violations.append(f"lost edit: no plan says {key} goes from {old} to {new}")
                 continue
-            saw = job.undoes.ran_after if job.undoes else job.saw
-            if self._edited.get(key, 0) > saw:
+            if job.overwrites(old, self._edited.get(key, 0)):
                 self.violations.append(f"lost edit: {job} replaced {old}")
             job.effect[key] = (old, new)
             if job not in started:
@@ -136,7 +103,7 @@ class Witness:
             self.violations.append(f"false not_executed: {job} ran afterwards")
         age = self.sim.now() - self._since
         in_time = TOO_SOON - SLACK <= age <= SHOWN_FOR + SLACK
-        if self._confirmed and in_time and self._line.endswith(job.line) and mode != "locked":
+        if self._confirmed and in_time and shows(self._line, job.line) and mode != "locked":
             self._confirmed = False
-        elif mode != "studio" or (job.undoes and job.undoes.tool == "export_looper_clip"):
+        elif mode != "studio" or (job.undoes and job.undoes.is_take):
             self.violations.append(f"unapproved: {job} in {mode}, showing {self._line!r}")

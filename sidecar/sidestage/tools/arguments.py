@@ -16,6 +16,8 @@ _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "minimum"}
 _MAX_COMPLAINTS = 5
 _MAX_KEYS = 64
+_MAX_ITEMS = 65_536
+"""Tools have lower limits of their own. This one bounds the cost of finding that out."""
 _MAX_OFFSET = 10**9
 
 
@@ -56,6 +58,8 @@ class Arguments(BaseModel):
                     loose[key] = from_json(value)
                 except ValueError as error:
                     raise ValueError(f"{key} is text that is not valid JSON ({error})") from error
+            if isinstance(items := loose.get(key), list) and len(items) > _MAX_ITEMS:
+                raise ValueError(f"{key} has {len(items)} items, far more than any tool takes")
         return loose
 
 

@@ -11,12 +11,13 @@ from sidestage.tools.loopers import LOOPER, state_of
 from sidestage.tools.tool import Json
 
 _MAX_SUBJECTS = 8
+_SET = "set"
 
 
 async def inspect(view: View, intent: Intent) -> list[Json]:
     found = []
     beat = intent.plan.get("startBeats")
-    for address in intent.subjects[:_MAX_SUBJECTS]:
+    for address in intent.subjects[:_MAX_SUBJECTS] or [_SET]:
         try:
             found.append({"id": address, **await _look(view, address, beat)})
         except Refusal as refusal:
@@ -25,6 +26,11 @@ async def inspect(view: View, intent: Intent) -> list[Json]:
 
 
 async def _look(view: View, address: str, beat: float | None) -> Json:
+    if address == _SET:
+        song = await view.song.load(shape("tempo", "is_playing", "metronome", "tracks", "scenes"))
+        counts = {"trackCount": len(song["tracks"]), "sceneCount": len(song["scenes"])}
+        values = {"tempo": song["tempo"], "metronome": song["metronome"]}
+        return {**values, "isPlaying": song["is_playing"], **counts}
     node = await (await at(view, address)).load(shape("name", "clip", "arrangement_clips"))
     if node.kind == "LooperDevice":
         await node.load(LOOPER)

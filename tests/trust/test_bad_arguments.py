@@ -1,0 +1,110 @@
+"""Whatever a tool is given, it answers clearly and changes nothing."""
+
+import json
+import random
+import re
+import tracemalloc
+
+import pytest
+
+from sidestage.operations.tickets import MAX_OPEN_PLANS
+from sidestage.tools.catalog import TOOLS
+from tests.jobs.cases import EXPORT, LOOPER, arrangement, session
+from tests.rig import refusal
+from tests.trust.junk import from_schema, spoil
+
+pytestmark = pytest.mark.anyio
+
+ROUNDS = 120
+# A spoilt call gets further when the rest of it is right.
+SOUND = {
+    "export_looper_clip": EXPORT,
+    "set_looper_state": LOOPER | {"targetState": "Stop"},
+    "create_arrangement_midi_clip": arrangement(2),
+    "create_midi_clip": session(notes=arrangement(2)["notes"]),
+}
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """A generated word may be taken for the name of a file."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE", "SIDESTAGE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+
+async def test_every_tool_survives_arguments_made_from_its_schema_and_spoilt(studio, caplog):
+    faults = []
+    for tool in TOOLS:
+        chance = random.Random(tool.name)
+        for _ in range(ROUNDS):
+            arguments = from_schema(chance, tool.input_schema)
+            if chance.random() < 0.5:
+                arguments |= SOUND.get(tool.name, {})
+            if "expectedStateVersion" in tool.input_schema["properties"]:
+                arguments["expectedStateVersion"] = studio.sidecar.toolbox.mirror.version
+            if chance.random() < 0.75 and isinstance(spoilt := spoil(chance, arguments), dict):
+                arguments = spoilt
+            result = await studio.client.call_tool(tool.name, arguments)
+            error = result.structured_content.get("error")
+            if len(result.content[0].text) > 50_000 or (error and not is_clear(error)):
+                cause = caplog.records[-1].exc_info[1] if caplog.records else error
+                faults.append(f"{tool.name} {json.dumps(arguments)[:300]}: {cause!r:.200}")
+    assert not faults, "\n".join(faults)
+    assert (studio.sim.bridge.writes, studio.changes(), studio.sim.console) == ([], [], [])
+
+
+def is_clear(error):
+    named = re.fullmatch("[A-Z_]+", error["code"]) and error["code"] != "INTERNAL_ERROR"
+    return named and error["outcome"] == "not_executed" and len(error["message"]) > 15
+
+
+def oversize(schema):
+    """Values with one list or text in them made huge, each with the path to it."""
+    if schema.get("type") == "array":
+        item = from_schema(random.Random(0), schema["items"])
+        yield "[]", [item] * 330_000
+        yield "[junk]", [None] * 330_000
+        yield from ((f"[0]{path}", [huge]) for path, huge in oversize(schema["items"]))
+    elif schema.get("type") == "object":
+        rest = from_schema(random.Random(0), schema)
+        yield "{}", rest | {f"key{n}": n for n in range(10_000)}
+        for key, part in schema.get("properties", {}).items():
+            yield from ((f".{key}{path}", rest | {key: huge}) for path, huge in oversize(part))
+    elif schema.get("type") == "string":
+        yield "", "C3 " * 1_000_000
+
+
+async def test_input_far_past_any_limit_is_refused_with_little_memory_and_few_calls(studio):
+    toolbox, faults = studio.sidecar.toolbox, []
+    for tool in TOOLS:
+        for path, arguments in oversize(tool.input_schema):
+            top = re.split(r"\W", path)[1]
+            arguments |= {k: v for k, v in SOUND.get(tool.name, {}).items() if k != top}
+            if "expectedStateVersion" in arguments:
+                arguments["expectedStateVersion"] = toolbox.mirror.version
+            # Once for the imports, and past the MCP client, whose copies are not ours.
+            await toolbox.call(tool.name, arguments)
+            studio.sim.reset_counts()
+            tracemalloc.start()
+            reply = await toolbox.call(tool.name, arguments)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            refused = reply.is_error and is_clear(reply.data["error"]) and len(reply.text) < 5000
+            if not refused or peak > 8 * 2**20 or studio.sim.counts().calls > 200:
+                faults.append(f"{tool.name} {path}: {peak} bytes, {reply.text[:200]}")
+    assert not faults, "\n".join(faults)
+    assert studio.changes() == []
+
+
+async def test_ten_times_too_many_notes_are_refused_by_their_number(studio):
+    reply = await studio.try_plan("create_midi_clip", **session(notes=[None] * 40_960))
+    assert refusal(reply) == "TOO_MANY_NOTES"
+
+
+async def test_ten_times_too_many_open_plans_keep_only_the_newest(studio):
+    arguments = session(notes=[], expectedStateVersion=await studio.version())
+    toolbox = studio.sidecar.toolbox
+    plans = [await toolbox.call("create_midi_clip", arguments) for _ in range(10 * MAX_OPEN_PLANS)]
+    assert refusal(await studio.apply(plans[-MAX_OPEN_PLANS - 1].data)) == "TOKEN_INVALID"
+    assert "error" not in await studio.apply(plans[-MAX_OPEN_PLANS].data)

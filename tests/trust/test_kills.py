@@ -1,0 +1,145 @@
+"""A sidecar or a relay is killed outright at each stage of an operation."""
+
+import asyncio
+import os
+import subprocess
+from contextlib import AsyncExitStack, asynccontextmanager
+from types import SimpleNamespace
+
+import httpx2
+import pytest
+
+from sidestage.server.endpoint import read_endpoint
+from sidestage.sim.switches import Switches
+from tests.jobs.cases import EXPORT, kinds
+from tests.rig import Rig, refusal, status
+from tests.server.clients import SIDESTAGE, official_client
+
+pytestmark = pytest.mark.anyio
+
+TAKE = [("added", "Clip", "Verse loop")]
+STAGES = {
+    "planned": None,
+    "undelivered": "NOT_RECEIVED",
+    "shown": "LINK_LOST",
+    "running": "applied",
+    "unreported": "applied",
+    "reported": "applied",
+}
+every_stage = pytest.mark.parametrize("stage", STAGES)
+
+
+def exports(rig):
+    return sum(write.member == "export_to_clip_slot" for write in rig.sim.bridge.writes)
+
+
+def switches_for(stage, **others):
+    return Switches(export_timing="after_15s" if stage == "running" else "at_once", **others)
+
+
+async def kill_at(stage, agent, kill):
+    """Bring an export to the stage, and kill. Gives its plan, and the call that applied it."""
+    sim = agent.sim
+    plan = await agent.plan("export_looper_clip", **EXPORT)
+    call = None
+    async with AsyncExitStack() as faults:
+        if stage == "undelivered":
+            lost = faults.enter_context(sim.to_script.lost())
+            call = agent.apply(plan)
+            while not (await agent.read("list_operations"))["operations"]:
+                pass
+            await agent.until(lambda: lost)
+        elif stage != "planned":
+            call = await agent.show(plan)
+        if stage == "unreported":
+            faults.enter_context(sim.to_relay.lost())
+        if STAGES[stage] == "applied":
+            agent.press("Confirm")
+            await agent.until(lambda: exports(agent))
+            sim.settle()
+        if stage == "reported":
+            await call
+        else:
+            assert call is None or not call.done()
+        kill()
+    return plan, call
+
+
+async def expect_the_truth(rig, stage, plan):
+    (listed,) = (await rig.read("list_operations"))["operations"]
+    if stage == "running":
+        assert listed["status"] == "pending_postconditions"
+        rig.advance(15.1)
+    follow = {"operationId": listed["operationId"], "waitSeconds": 10}
+    outcome = await rig.call("get_operation", **follow)
+    ran = STAGES[stage] == "applied"
+    assert (status(outcome) if ran else refusal(outcome)) == STAGES[stage]
+    assert not rig.sim.panel().asking
+    assert kinds(rig.changes()) == (TAKE if ran else [])
+    if ran:
+        assert outcome["observed"]["destinationClipId"] == "track-1:clip-2"
+        async with rig.musician() as song:
+            song.tracks[1].clip_slots[2].delete_clip()
+
+    rig.sim.set_mode("studio")
+    assert await rig.apply(plan) == outcome
+    rig.press("Confirm")
+    await rig.synced()
+    assert (exports(rig), rig.changes()) == (ran, [])
+
+
+@asynccontextmanager
+async def sidecar_process(rig):
+    environment = os.environ | {"SIDESTAGE_HOME": str(rig.home.path)}
+    with subprocess.Popen(
+        [*SIDESTAGE, "serve"], env=environment, stdout=subprocess.PIPE
+    ) as process:
+        try:
+            await asyncio.to_thread(process.stdout.readline)
+            there = SimpleNamespace(secret=rig.home.secret(), url=read_endpoint(rig.home).url)
+            agent = Rig(rig.sim, rig.home)
+            async with official_client(there, "http", "auto") as agent.client:
+                yield agent, process
+        except* httpx2.TransportError:
+            assert process.returncode is not None
+        finally:
+            process.kill()
+
+
+@every_stage
+async def test_a_killed_sidecar_loses_and_repeats_nothing(start, stage):
+    async with start(switches=switches_for(stage)) as rig:
+        await rig.stop_sidecar()
+        async with sidecar_process(rig) as (agent, process):
+            plan, call = await kill_at(stage, agent, lambda: (process.kill(), process.wait()))
+            if call:
+                call.cancel()
+                await asyncio.gather(call, return_exceptions=True)
+        if stage == "shown":
+            await rig.until(lambda: rig.sim.panel().result.startswith("Withdrawn"))
+            rig.press("Confirm")
+        await rig.start_sidecar()
+        await rig.connected()
+        if stage == "planned":
+            assert refusal(await rig.apply(plan)) == "TOKEN_INVALID"
+            assert (exports(rig), rig.changes()) == (0, [])
+        else:
+            await expect_the_truth(rig, stage, plan)
+
+
+@every_stage
+async def test_a_killed_relay_loses_and_repeats_nothing(start, stage):
+    max_restarts = list(STAGES).index(stage) % 2 == 0
+    async with start(switches=switches_for(stage, node_restarts_after_kill=max_restarts)) as rig:
+        link = rig.sidecar.toolbox.link
+        device = link.active
+        plan, call = await kill_at(stage, rig, rig.sim.kill_relay)
+        await rig.until(lambda: link.active is not device)
+        rig.advance(1)
+        await rig.connected()
+        if stage == "planned":
+            assert status(await rig.run(plan)) == "applied"
+            assert (exports(rig), kinds(rig.changes())) == (1, TAKE)
+        else:
+            await expect_the_truth(rig, stage, plan)
+            assert status(await call) in ("outcome_unknown", status(await rig.apply(plan)))
