@@ -1,10 +1,12 @@
 // From a write step, which names objects by id or by an earlier result, to what Live is given.
 
 import type { Context } from "./context";
-import { type Act, type Harm, WORST } from "./judge";
+import { type Act, DELETES, type Harm } from "./judge";
 import { gone } from "./live";
 import { type Effects, liveClass, outsideTable } from "./members";
 import { type Argument, isWrite, type Program, type Ref, Stop, type Write } from "./protocol";
+import { chosen, type Setting } from "./values";
+import { atOnce, turnIsFull, type Work } from "./work";
 
 export type Results = Record<number, unknown>;
 
@@ -22,7 +24,14 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
   if (step.op === "set") {
     const member = live.member(id, step.member);
     if (!member.write) throw outsideTable(className, step.member);
-    return { id, name: step.member, args: [step.value], effects: member };
+    const { among, resultOf, value }: Setting = step;
+    const given = resultOf === undefined ? value : Number(results[resultOf]);
+    return {
+      id,
+      name: step.member,
+      args: [among ? chosen(live, id, step) : given],
+      effects: member,
+    };
   }
   const effects = liveClass(className).functions[step.name];
   if (!effects) throw outsideTable(className, step.name);
@@ -62,28 +71,42 @@ const MAKES_ROOM = ["removes", "resize"];
  * only when its turn comes, and is then refused if it destroys what the performer was not shown.
  */
 export function survey(context: Context, program: Program): Survey {
+  return atOnce(surveying(context, program));
+}
+
+export function* surveying(context: Context, program: Program): Work<Survey> {
+  const { judge, live } = context;
   const harms = new Map<number, Harm>();
   let changes = 0;
   let roomIsKnown = true;
-  let playheadIsKnown = true;
+  let playhead: number | undefined;
   for (const [index, step] of program.steps.entries()) {
-    if (!isWrite(step) || typeof step.on !== "number") continue;
-    changes++;
-    if (step.op === "call" && step.args.some(namesResult)) continue;
+    if (!isWrite(step)) continue;
+    if (step.op === "set" && step.member === "current_song_time") playhead = Number(step.value);
+    else if (typeof step.on === "number") changes++;
+    if (typeof step.on !== "number" || dependsOnRun(step)) continue;
+    if (turnIsFull(live)) yield 0;
     const act = toAct(context, step, {});
-    if (step.op === "set" && step.member === "current_song_time") playheadIsKnown = false;
     const harm =
-      has(act.effects, "cue") && !playheadIsKnown ? plannedCue(step) : context.judge.harm(act);
+      has(act.effects, "cue") && playhead !== undefined
+        ? plannedCue(context, step, playhead)
+        : judge.harm(act);
     if (harm) harms.set(index, harm);
-    if (roomIsKnown) context.judge.requireRoom(act);
+    if (roomIsKnown) judge.requireRoom(act);
     if (MAKES_ROOM.some((rule) => has(act.effects, rule))) roomIsKnown = false;
   }
   return { harms, changes };
 }
 
 /** A toggle that is to make no locator is there to delete one. */
-function plannedCue(step: Write): Harm | null {
-  return step.op === "call" && step.makes ? null : { word: WORST.cue as string, ours: false };
+function plannedCue({ judge }: Context, step: Write, playhead: number): Harm | null {
+  if (step.op === "call" && step.makes) return null;
+  const cue = judge.cueAt(playhead);
+  return { word: DELETES, ours: cue !== undefined && judge.isOurs(cue) };
+}
+
+function dependsOnRun(step: Write): boolean {
+  return step.op === "call" ? step.args.some(namesResult) : "among" in step || "resultOf" in step;
 }
 
 function has(effects: Effects, rule: string): boolean {

@@ -8,6 +8,7 @@ const TOUCHING = 1e-6;
 
 /** Refuse if a clip other than `own` lies between the two times. */
 export function requireFree(live: Live, track: number, start: number, end: number, own = 0): void {
+  if (!(end > start)) throw new Stop("BAD_REQUEST", "A clip must end after it starts.");
   const clips = live.ids(track, "arrangement_clips").filter((clip) => clip !== own);
   // Clips are in time order and never overlap, so the first one to end after `start` decides.
   let low = 0;
@@ -37,7 +38,10 @@ function beatsPerUnit(live: Live, clip: number): number {
 export function copyLength(live: Live, clip: number): number {
   const value = (name: string) => live.number(clip, name);
   const first = Math.min(value("loop_start"), value("start_marker"));
-  const played = (value("loop_end") - first) * beatsPerUnit(live, clip);
+  // Unwarped audio plays slower when it is transposed down.
+  const unwarped = live.get(clip, "warping") === false;
+  const down = unwarped ? Math.max(0, -value("pitch_coarse") - value("pitch_fine") / 100) : 0;
+  const played = (value("loop_end") - first) * beatsPerUnit(live, clip) * 2 ** (down / 12);
   return Math.max(played, value("end_time") - value("start_time"));
 }
 
@@ -49,7 +53,7 @@ export function requireRoomToGrow(live: Live, clip: number, name: string, to: un
   let [start, end] = [value("start_time"), value("end_time")];
   if (name === "warping" || (name.startsWith("pitch") && live.get(clip, "warping") === false)) {
     end = Number.POSITIVE_INFINITY;
-  } else if (name === "looping" && !to) {
+  } else if (name === "looping" && !Number(to)) {
     end = Math.max(end, start + (value("end_marker") - value("start_marker")) * scale);
   } else if (name === "loop_end" && !live.get(clip, "looping")) {
     end += Math.max(0, Number(to) - value(name)) * scale;

@@ -3,11 +3,13 @@
 import { asIds, type Live } from "./live";
 import { liveClass } from "./members";
 import { digest, notesInBands } from "./notes";
+import { atOnce } from "./work";
 
 /** Ends the fingerprint of something that holds a kept take, or content that we cannot see. */
 export const UNSURE = "?";
 /** Past this many objects we stop looking, to keep a turn short. */
 const MAX_OBJECTS = 600;
+const AUTOMATION_PLAYING = 1;
 
 interface Seen {
   objects: number;
@@ -18,6 +20,11 @@ interface Seen {
 export class Fingerprints {
   /** The clips that Looper exports made in this epoch. */
   readonly takes = new Set<number>();
+  /**
+   * By scene, the tracks that were made with it. Their slots count for the track alone, so that
+   * a revert can remove the tracks and still find the scene unchanged.
+   */
+  readonly crossing = new Map<number, number[]>();
 
   constructor(private readonly live: Live) {}
 
@@ -35,29 +42,31 @@ export class Fingerprints {
   }
 
   now(id: number, notes?: string): string {
-    const work = this.of(id, notes);
-    for (;;) {
-      const next = work.next();
-      if (next.done) return next.value;
-    }
+    return atOnce(this.of(id, notes));
   }
 
   private *describe(id: number, seen: Seen): Generator<boolean, string> {
     const { content = [], opaque } = liveClass(this.live.classOf(id));
     const tooMany = ++seen.objects > MAX_OBJECTS;
-    if (opaque || tooMany || this.takes.has(id)) seen.unsure = true;
+    // Deleting a group deletes its tracks, which are not among its members.
+    const group = this.live.classOf(id) === "Track" && this.live.get(id, "is_foldable");
+    if (opaque || group || tooMany || this.takes.has(id)) seen.unsure = true;
     if (tooMany) return "";
     let text = opaque ? UNSURE : "";
     for (const name of content) {
       yield false;
       const member = this.live.member(id, name);
       if (!this.live.has(id, member)) continue;
+      if (name === "value" && this.live.get(id, "automation_state") === AUTOMATION_PLAYING)
+        continue;
       if (member.type === "notes") {
         text += seen.notes ?? digest(yield* notesInBands(this.live, id));
       } else if (member.type.startsWith("child")) {
         // An empty slot adds nothing, so a new scene leaves a track's fingerprint as it was.
         for (const child of asIds(this.live.get(id, name))) {
           yield false;
+          const apart = this.crossing.get(id);
+          if (apart?.includes(this.live.number(child, "canonical_parent"))) continue;
           text += yield* this.describe(child, seen);
         }
       } else {

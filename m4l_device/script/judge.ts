@@ -94,11 +94,9 @@ export class Judge {
         // Revert brings notes back, but not their expression, which the API cannot read.
         return id;
       case "cue": {
-        const now = live.number(live.song, "current_song_time");
-        const cues = live.ids(live.song, "cue_points");
         // A moving playhead may reach any of them by the time of the call.
-        if (live.get(live.song, "is_playing")) return cues.length > 0;
-        return cues.find((cue) => sameTime(now, live.number(cue, "time"))) ?? false;
+        if (live.get(live.song, "is_playing")) return live.ids(live.song, "cue_points").length > 0;
+        return this.cueAt(live.number(live.song, "current_song_time")) ?? false;
       }
       case "overwritesLoop":
         return this.holdsAudio(id);
@@ -127,10 +125,19 @@ export class Judge {
     return operand;
   }
 
-  private isOurs(victim: number | true): boolean {
-    const print = victim === true ? undefined : this.made.get(victim);
-    if (!print || print.endsWith(UNSURE)) return false;
-    return print === this.prints.now(victim as number);
+  cueAt(time: number): number | undefined {
+    const { live } = this;
+    return live
+      .ids(live.song, "cue_points")
+      .find((cue) => sameTime(time, live.number(cue, "time")));
+  }
+
+  isOurs(victim: number | true): boolean {
+    if (victim === true) return false;
+    const print = this.made.get(victim);
+    if (!print || print.endsWith(UNSURE) || print !== this.prints.now(victim)) return false;
+    const crossing = this.prints.crossing.get(victim) ?? [];
+    return crossing.every((track) => !this.live.exists(track) || this.isOurs(track));
   }
 
   /** Refuses the device, and any chain, rack, track or group that holds it. */
@@ -151,6 +158,11 @@ export class Judge {
   private parameterErases({ id, name, args }: Act): boolean {
     const { live } = this;
     const device = this.notHolder(live.number(id, "canonical_parent"));
+    if (live.classOf(device) === "MixerDevice" && live.get(device, "track_activator") === id) {
+      const switchesOn = name === "value" && args[0] === 1;
+      if (!switchesOn && name !== "re_enable_automation")
+        this.notHolder(live.number(device, "canonical_parent"));
+    }
     if (live.classOf(device) === "RackDevice") {
       // The API does not say what a macro drives. It may be a Looper's State.
       return live.get(device, "has_macro_mappings") === true && this.holdsAudio(device);

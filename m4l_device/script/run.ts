@@ -1,47 +1,32 @@
 // The interpreter: one program, from its first check to its last step, across as many turns as
 // it needs. It stops at the first failure. Nothing is rolled back or tried again.
 
-import { resolve, survey, toAct, toAtoms, unapproved } from "./acts";
-import { failure, fresh, passes, requireAll } from "./checks";
+import { resolve, surveying, toAct, toAtoms, unapproved } from "./acts";
+import { failure, fresh } from "./checks";
 import type { Context } from "./context";
+import { Guards } from "./guards";
 import type { Act, Harm } from "./judge";
 import { asIds } from "./live";
-import { same } from "./members";
-import {
-  allNotes,
-  collides,
-  difference,
-  digest,
-  FAR,
-  NOTES_PER_TURN,
-  notesFrom,
-  notesInBands,
-  toRows,
-} from "./notes";
-import type { Observer } from "./observers";
+import { readBack, requireNoCollision, slices } from "./note-steps";
+import { difference, digest, toRows } from "./notes";
+import { Products } from "./products";
 import {
   asStop,
   type CallStep,
-  type Guard,
   isWrite,
   type Program,
   type Report,
-  type SetStep,
   type Step,
   Stop,
   type Test,
   type Write,
 } from "./protocol";
+import { childNamed, holds, type Setting, seek } from "./values";
+import { atOnce, turnIsFull, type Work } from "./work";
 
 const POLL_MS = 10;
 /** Some writes show only in a later turn: the transport, the playhead, warping. */
 const SETTLE_MS = 500;
-/** A long batch lets Live breathe after this many calls. */
-const CALLS_PER_TURN = 500;
-const NOTES_PER_SLICE = 1024;
-
-/** Pauses with the milliseconds to wait. Zero is the next turn. */
-type Work<T = void> = Generator<number, T>;
 
 export interface Approval {
   /** What the performer was shown, by step. Empty where nobody pressed. */
@@ -57,14 +42,12 @@ export class Run {
   private turn = 0;
   private halt: Stop | null = null;
   private objection: string | null | undefined;
-  private destroyed = false;
+  private sealing = false;
   private claim = 0;
-  /** By id, the step that made it and the turn in which it did. */
-  private readonly made = new Map<number, { step: number; turn: number }>();
   /** The notes read back last, which the fingerprint need not read again. */
   private compared = { clip: 0, digest: "", turn: -1, writes: 0 };
-  private readonly holds: Observer[] = [];
-  private readonly broken = new Set<Guard>();
+  private readonly guards: Guards;
+  private readonly products: Products;
 
   constructor(
     private readonly context: Context,
@@ -72,12 +55,16 @@ export class Run {
     private readonly approval: Approval,
     readonly report: Report,
     private readonly announce: () => void,
-  ) {}
+  ) {
+    this.guards = new Guards(context, program.guards);
+    this.products = new Products(context, report);
+  }
 
   /** A run that only waits for Live keeps no other write waiting. */
   get willWrite(): boolean {
     const next = Math.max(this.report.step, (this.report.wrote.at(-1) ?? -1) + 1);
-    const midWrite = this.claim !== 0 || this.report.wrote.at(-1) === this.report.step;
+    const midWrite =
+      this.sealing || this.claim !== 0 || this.report.wrote.at(-1) === this.report.step;
     return !this.finished && (midWrite || this.program.steps.slice(next).some(isWrite));
   }
 
@@ -109,15 +96,20 @@ export class Run {
 
   private *execute(): Work {
     const { program, report, context } = this;
-    for (const guard of program.guards) this.requireGuard(guard);
-    for (const [index, harm] of survey(context, program).harms) this.requireApproved(index, harm);
-    for (const guard of program.guards) if (guard.held) this.hold(guard);
+    yield* this.guards.begin();
+    const { harms } = yield* surveying(context, program);
+    for (const [index, harm] of harms) {
+      const shown = this.approval.harms.get(index);
+      if (!harm.ours && (shown?.word !== harm.word || shown.ours)) throw unapproved(harm);
+    }
     for (const [index, step] of program.steps.entries()) {
-      if (context.live.calls > CALLS_PER_TURN && mayRestBefore(program.steps, index)) yield 0;
+      if (turnIsFull(context.live) && mayRestBefore(program.steps, index)) yield 0;
       const result = yield* this.perform(index, step);
       if (result !== undefined) report.results[index] = result;
       report.step = index + 1;
     }
+    this.sealing = true;
+    yield* this.seal(() => true);
   }
 
   private *perform(index: number, step: Step): Work<unknown> {
@@ -128,6 +120,7 @@ export class Run {
     const id = resolve(step.on, this.report.results);
     if (step.op === "get") {
       const value = fresh(this.context, id, step.member);
+      if ("named" in step) return childNamed(this.context.live, asIds(value), String(step.named));
       return step.index === undefined ? value : (asIds(value).at(step.index) ?? 0);
     }
     if (step.notes !== undefined) return yield* this.compareNotes(id, step.notes, step);
@@ -139,49 +132,39 @@ export class Run {
   private prepare(index: number, step: Write): Act {
     const { context, report } = this;
     if (this.halt) throw this.halt;
-    if (this.turn > 0) this.requireGuardsOf(index);
+    if (this.turn > 0) this.guards.requireFor(index);
     const act = toAct(context, step, report.results);
     const harm = context.judge.harm(act);
-    if (harm && !this.removesOwnWork(act)) {
-      this.requireApproved(index, harm);
-      this.destroyed ||= !harm.ours;
+    if (harm && !harm.ours && !this.products.removesScratch(act, this.turn)) {
+      if (this.approval.harms.get(index)?.word !== harm.word) throw unapproved(harm);
+      this.products.destroyed = true;
     }
     context.judge.requireRoom(act);
     if (report.wrote.length === 0 && Date.now() > this.approval.deadline) throw expired();
     return act;
   }
 
-  /** Scratch objects, made and removed in one turn, were never the musician's to lose. */
-  private removesOwnWork(act: Act): boolean {
-    if (!act.effects.rules?.some((rule) => rule.startsWith("removes"))) return false;
-    const victim = act.name === "remove_notes_by_id" ? act.id : this.context.judge.operand(act);
-    const unchanged = this.made.get(victim)?.turn === this.turn;
-    return unchanged && !this.context.prints.takes.has(victim);
-  }
-
-  private requireApproved(index: number, harm: Harm): void {
-    const shown = this.approval.harms.get(index);
-    if (!harm.ours && (shown?.word !== harm.word || shown.ours)) throw unapproved(harm);
-  }
-
-  private *set(index: number, step: SetStep): Work<unknown> {
+  private *set(index: number, step: Setting): Work<unknown> {
     const { context } = this;
-    const { id } = this.prepare(index, step);
+    // The routing lists are stale for a turn after a change (elleural/ableton-mcp, Live 12.4).
+    if (step.among?.startsWith("available")) yield 0;
+    const { id, args } = this.prepare(index, step);
+    const [value] = args;
     const member = context.live.member(id, step.member);
     this.report.wrote.push(index);
-    context.live.set(id, step.member, step.value);
+    context.live.set(id, step.member, value);
     let actual: unknown;
     yield* this.until(SETTLE_MS, () => {
       actual = fresh(context, id, step.member);
-      if (same(member, step.value, actual)) return null;
-      const [wanted, held] = [step.value, actual].map((value) => JSON.stringify(value));
+      if (holds(member, value, actual) || actual === step.orReads) return null;
+      const [wanted, held] = [value, actual].map((each) => JSON.stringify(each));
       return new Stop(
         "NOT_APPLIED",
         `Live holds ${held} for ${step.member}, not ${wanted}.`,
         actual,
       );
     });
-    return actual;
+    return step.seek ? seek(context, id, step) : actual;
   }
 
   private *call(index: number, step: CallStep): Work<unknown> {
@@ -199,6 +182,7 @@ export class Run {
     this.claim = owner;
     context.judge.claimed.add(owner);
     let made = 0;
+    const called = this.turn;
     yield* this.until(step.makes.withinMs, () => {
       made = inOwner().find((id) => !before.has(id)) ?? 0;
       return made
@@ -209,7 +193,8 @@ export class Run {
           );
     });
     this.releaseClaim();
-    this.made.set(made, { step: index, turn: this.turn });
+    const { turn } = this;
+    this.products.add(made, step.makes.member, { step: index, turn, certain: turn === called });
     if (act.effects.take) context.prints.takes.add(made);
     return made;
   }
@@ -223,26 +208,16 @@ export class Run {
   }
 
   private *writeNotes(index: number, act: Act, table: number): Work {
-    const { live } = this.context;
     const notes = toRows(this.program.tables[table] ?? {});
-    const sliced = act.name === "add_new_notes" && notes.length > NOTES_PER_TURN;
-    const size = sliced ? NOTES_PER_SLICE : notes.length;
-    for (let done = 0; done < notes.length; done += size) {
-      if (done > 0) {
+    for (const [number, slice] of slices(act.name, notes).entries()) {
+      if (number > 0) {
         yield 0;
         if (this.halt) throw this.halt;
-        this.requireGuardsOf(index);
+        this.guards.requireFor(index);
       }
-      const slice = notes.slice(done, done + size);
-      const made = this.made.get(act.id);
-      if (made?.turn !== this.turn) {
-        // In our own new clip, only what follows the earlier slices can be someone else's.
-        const from = made ? Math.min(...slice.map((note) => note.start_time)) : -FAR;
-        const existing = notesFrom(live, act.id, from);
-        if (existing.length > 0 && collides(existing, slice)) {
-          throw new Stop("STALE", "The clip has notes now that the new ones would overwrite.");
-        }
-      }
+      const made = this.products.turnOf(act.id);
+      if (made !== this.turn)
+        requireNoCollision(this.context.live, act.id, slice, made !== undefined);
       this.invoke(index, act, [{ notes: slice }]);
     }
   }
@@ -251,10 +226,7 @@ export class Run {
   private *compareNotes(clip: number, table: number, test: Test): Work<number> {
     const { live, watches } = this.context;
     const planned = toRows(this.program.tables[table] ?? {});
-    const actual =
-      planned.length > NOTES_PER_TURN
-        ? yield* resting(notesInBands(live, clip))
-        : allNotes(live, clip);
+    const actual = yield* readBack(live, clip, planned.length);
     const held = digest(actual);
     this.compared = { clip, digest: held, turn: this.turn, writes: this.report.wrote.length };
     watches.tell(clip, "notes_digest", held);
@@ -292,9 +264,7 @@ export class Run {
 
   private giveUpIfPointless(): void {
     if (this.halt && this.willWrite) throw this.halt;
-    for (const guard of this.broken) {
-      if (guard.last === this.nextWrite()) throw new Stop(guard.code, guard.say);
-    }
+    this.guards.requireUnbroken(this.nextWrite());
   }
 
   private nextWrite(): number {
@@ -303,31 +273,12 @@ export class Run {
     );
   }
 
-  private requireGuardsOf(index: number): void {
-    for (const guard of this.program.guards) {
-      if (guard.first <= index && index <= guard.last) this.requireGuard(guard);
-    }
-  }
-
-  private requireGuard(guard: Guard): void {
-    requireAll(this.context, [guard]);
-    if (this.broken.has(guard)) throw new Stop(guard.code, guard.say);
-  }
-
-  private hold(guard: Guard): void {
-    const { live, observers } = this.context;
-    const id = resolve(guard.on, {});
-    const member = live.member(id, guard.member);
-    const observer = observers.attach(id, guard.member, 0, (args) => {
-      const atoms: unknown[] = [args].flat(2);
-      const value = atoms.at(-1);
-      if (atoms[0] !== "id" && typeof value === "number" && !passes(guard, member, value)) {
-        this.broken.add(guard);
-      }
+  private seal(trusted: (turn: number) => boolean): Work {
+    return this.products.seal(trusted, (id) => {
+      const { clip, digest, turn, writes } = this.compared;
+      const known = clip === id && turn === this.turn && writes === this.report.wrote.length;
+      return known ? digest : undefined;
     });
-    if (!observer)
-      throw new Stop("BUSY", "No observer is free to watch over this plan. Try again.");
-    this.holds.push(observer);
   }
 
   private releaseClaim(): void {
@@ -336,23 +287,15 @@ export class Run {
   }
 
   private finish(stop: Stop | null): void {
-    const { report, context } = this;
+    const { report } = this;
     this.finished = true;
     this.releaseClaim();
-    for (const observer of this.holds) context.observers.release(observer);
+    this.guards.end();
     report.question = undefined;
     report.state = !stop ? "done" : report.wrote.length > 0 ? "failed" : "refused";
     if (stop)
       Object.assign(report, { code: stop.code, message: stop.message, actual: stop.actual });
-    for (const [id, { step, turn }] of this.made) {
-      if (!context.live.exists(id)) continue;
-      const { clip, digest, turn: read, writes } = this.compared;
-      const known = clip === id && read === this.turn && writes === report.wrote.length;
-      const print = context.prints.now(id, known ? digest : undefined);
-      report.prints[step] = print;
-      // After a destroying step, a copy may be all that is left of the musician's work.
-      if (!this.destroyed && (!stop || turn === this.turn)) context.judge.made.set(id, print);
-    }
+    if (stop) atOnce(this.seal((turn) => turn === this.turn));
   }
 }
 
@@ -373,14 +316,6 @@ function mayRestBefore(steps: Step[], index: number): boolean {
       first.id.step < index
     );
   });
-}
-
-function* resting<T>(work: Generator<boolean, T>): Work<T> {
-  for (;;) {
-    const next = work.next();
-    if (next.done) return next.value;
-    if (next.value) yield 0;
-  }
 }
 
 export function expired(): Stop {

@@ -15,6 +15,7 @@ _N = r"(?:0|[1-9][0-9]{0,5})"
 _OWNER = rf"(?:track-{_N}|return-{_N}|master)"
 TRACK_ID = re.compile(_OWNER)
 SCENE_ID = re.compile(rf"scene-{_N}")
+LOCATOR_ID = re.compile(rf"locator-{_N}")
 SLOT_ID = re.compile(rf"track-{_N}:clip-{_N}")
 ARRANGEMENT_ID = re.compile(rf"track-{_N}:arrangement-clip-{_N}")
 CHAIN_ID = re.compile(rf"{_OWNER}:(?:device-{_N}/(?:return-)?chain-{_N}/?)+(?<!/)")
@@ -175,7 +176,7 @@ def named(nodes: Sequence[Node], text: str, what: str) -> Node:
     if len(matches) == 1:
         matches[0].view.positions.append((matches[0], "name", None))
         return matches[0]
-    listed = [{"id": node.address, "name": node["name"]} for node in matches or nodes]
+    listed = [{"id": node.address or "new", "name": node["name"]} for node in matches or nodes]
     del listed[_MAX_CANDIDATES:]
     choices = ", ".join(f"{item['id']} ({item['name'][:40]})" for item in listed) or "none"
     if matches:

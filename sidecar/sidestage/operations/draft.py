@@ -54,6 +54,10 @@ class Draft:
         """IDs at which to look if the outcome is lost. What is written to is added by itself."""
         self.options: dict[str, Any] = {}
         """Further fields of the batch: `press` to ask for one in any mode, `ends`, `standing`."""
+        self.gone: set[int] = set()
+        """The objects that the steps so far delete."""
+        self.successors: dict[int, Node] = {}
+        """By Live id, the object that the steps so far put in its place."""
         self._guards: list[Guard] = []
         self._steps: list[dict[str, Any]] = []
         self._tables: list[dict[str, list[Any]]] = []
@@ -119,20 +123,32 @@ class Draft:
 
     # Steps
 
-    def set(self, node: Node, member: str, value: Any, *, restoring: str | None = None) -> Step:
-        """`restoring` is the loaded member that holds the old value, if it is not `member`."""
+    def set(
+        self, node: Node, member: str, value: Any, *, restoring: str | None = None, **how: Any
+    ) -> Step:
+        """`restoring` is the loaded member that holds the old value, if it is not `member`.
+        `how` is as for `put`."""
         kept = restoring or member
-        was = node.get(kept)
-        if node.id > 0 and node.member(kept).read != "volatile":
+        if node.id < 0:
+            step = self.put(node, member, value, **how)
+            self.touch(node, kept)
+            return step
+        was = self.get(node, kept).result if self.changes(node, kept) else node.get(kept)
+        if node.member(kept).read != "volatile":
             self.rely(node, kept)
-        step = self._write(node, {"op": "set", "on": _ref(node), "member": member, "value": value})
+        step = self.put(node, member, value, **how)
         now = self.get(node, kept) if restoring else step
-        if node.id > 0:
-            data = {"on": node.id, "member": kept, "was": was, "now": now.result}
-            self.on_revert(step, Undo(kind="restore_value", data=data))
-        self.assume(node, member, value)
+        data = {"on": node.id, "member": kept, "was": was, "now": now.result}
+        self.on_revert(step, Undo(kind="restore_value", data=data))
         self.touch(node, kept)
         return step
+
+    def put(self, node: Node, member: str, value: Any, **how: Any) -> Step:
+        """A set that is read back, for a caller that guards and reverts it together with others.
+        `how` holds the further fields of a Setting in the device's values.ts."""
+        step = {"op": "set", "on": _ref(node), "member": member, "value": value, **how}
+        self.assume(node, member, value)
+        return self._write(node, step)
 
     def call(self, node: Node, name: str, *args: Any, undo: Undo | str) -> Step:
         """`undo` is the way back, or a sentence that says what cannot be restored."""
@@ -149,16 +165,17 @@ class Draft:
         kind: str,
         appears: tuple[Node, str],
         within: float = 5,
+        undo: Undo | None = None,
     ) -> Node:
         """Call a function that makes an object, and wait for it to appear in a member of its
-        owner. Revert removes it."""
+        owner. Revert removes it, unless `undo` is given."""
         owner, member = appears
-        step = self.call(node, name, *args, undo=NOTHING_TO_UNDO)
+        step = self.call(node, name, *args, undo=undo or NOTHING_TO_UNDO)
         self._steps[-1]["makes"] = {"on": _ref(owner), "member": member, "withinMs": within * 1000}
         self._note_subject(owner)
         self.touch(owner, member)
-        if owner.id > 0:
-            data = {"made": step.result, "step": step.index}
+        if owner.id > 0 and undo is None:
+            data = {"made": step.result, "step": step.index, "last": kind == "Scene"}
             self.on_revert(step, Undo(kind="remove_made", data=data))
         return self._yielded(step, kind, owner)
 
@@ -169,6 +186,10 @@ class Draft:
     def pick(self, node: Node, member: str, index: int = 0, *, kind: str) -> Node:
         """A child of an object that an earlier step makes."""
         step = self._add({"op": "get", "on": _ref(node), "member": member, "index": index})
+        return self._yielded(step, kind, node)
+
+    def pick_named(self, node: Node, member: str, name: str, *, kind: str) -> Node:
+        step = self._add({"op": "get", "on": _ref(node), "member": member, "named": name})
         return self._yielded(step, kind, node)
 
     def expect(self, node: Node, member: str, say: str, *, within: float = 0, **test: Any) -> Step:
@@ -199,6 +220,12 @@ class Draft:
         """The steps so far change this value, so later steps cannot be guarded by it."""
         self._written.add((node.id, member))
 
+    def changes(self, node: Node, member: str | None = None) -> bool:
+        """Whether the steps so far change this value, or any of the object's."""
+        if member is None:
+            return any(live_id == node.id for live_id, _ in self._written)
+        return (node.id, member) in self._written
+
     def on_revert(self, step: Step, undo: Undo | str) -> None:
         if isinstance(undo, str):
             self._permanent[step.index] = undo
@@ -219,6 +246,10 @@ class Draft:
         self._rounds = [intent for _, intent in rounds]
 
     # The finished plan
+
+    @property
+    def next_step(self) -> int:
+        return len(self._steps)
 
     @property
     def writes(self) -> bool:

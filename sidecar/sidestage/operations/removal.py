@@ -1,4 +1,7 @@
-"""Deleting a clip, track, scene or device, for the tools that delete and for revert."""
+"""Deleting a clip, track, scene, device or locator, for the tools that delete and for revert."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from sidestage.errors import Refusal
 from sidestage.live.view import Node, shape
@@ -11,6 +14,14 @@ _PATIENCE = 0.5
 async def remove(draft: Draft, node: Node, undo: Undo | str) -> None:
     """The device refuses to delete itself or what holds it, and shows the deletion first."""
     song = draft.view.song
+    draft.gone.add(node.id)
+    if node.kind == "CuePoint":
+        await node.load(shape("time"))
+        draft.rely(node, "time")
+        async with playhead_at(draft, node["time"]):
+            draft.call(song, "set_or_delete_cue", undo=undo)
+        _expect_gone(draft, song, "cue_points", node)
+        return
     if node.kind in ("Track", "Scene"):
         await song.load(shape("tracks", "return_tracks", "scenes"))
         member = next((name for name in _DELETERS if node.id in song[name]), None)
@@ -32,6 +43,24 @@ async def remove(draft: Draft, node: Node, undo: Undo | str) -> None:
     else:
         draft.call(holder, "delete_clip", node, undo=undo)
         _expect_gone(draft, holder, "arrangement_clips", node)
+
+
+@asynccontextmanager
+async def playhead_at(draft: Draft, time: float) -> AsyncIterator[None]:
+    """Live toggles a locator only at the playhead, so that goes there and back while stopped."""
+    song = await draft.view.song.load(shape("is_playing"))
+
+    def require_stopped() -> None:
+        say = "Live adds and deletes locators only at the playhead. Stop playback first."
+        draft.require(song, "is_playing", "PLAYING", say, one_of=[False])
+
+    require_stopped()
+    before = draft.get(song, "current_song_time")
+    draft.put(song, "current_song_time", time)
+    require_stopped()
+    yield
+    require_stopped()
+    draft.put(song, "current_song_time", 0, resultOf=before.index)
 
 
 _DELETERS = {

@@ -17,6 +17,7 @@ Inverse = Callable[[Draft, Report, dict[str, Any]], Awaitable[str | None]]
 
 _INVERSES: dict[str, Inverse] = {}
 _MAX_SHOWN = 50
+FOR_GOOD = "What a revert deletes cannot be brought back. Plan it again."
 
 
 def inverse(plan: Inverse) -> Callable[..., Undo]:
@@ -40,12 +41,18 @@ async def plan_revert(draft: Draft, operation: Operation) -> dict[str, Any]:
         raise Refusal(
             "STILL_OPEN", f"{operation.id} has not ended. Use get_operation or cancel_operation."
         )
-    changes = [
-        await _INVERSES[undo.kind](draft, report, fill(undo.data, report))
-        for undo in reversed(intent.undo)
-        if undo.step in report.wrote
-    ]
     lasting = list(dict.fromkeys(say for n, say in intent.permanent.items() if n in report.wrote))
+    changes = []
+    # A scene goes last, because its clips on new tracks count towards those tracks' fingerprints.
+    for undo in sorted(intent.undo[::-1], key=lambda undo: bool(undo.data.get("last"))):
+        try:
+            if undo.step in report.wrote:
+                changes.append(await _INVERSES[undo.kind](draft, report, fill(undo.data, report)))
+        except Refusal as refusal:
+            # The operation itself may have gone on to delete what it had changed.
+            if refusal.code != "GONE" or not lasting:
+                raise
+            changes.append("Leave out a change to something that has been deleted.")
     if not draft.writes:
         why = " ".join(lasting) or "It left nothing in the Set to take back."
         hint = " Revert each take by its own operationId." if report.takes else ""
@@ -58,6 +65,8 @@ async def plan_revert(draft: Draft, operation: Operation) -> dict[str, Any]:
 
 async def surviving(draft: Draft, live_id: int) -> Node:
     """The object of an earlier operation, with its address as it is now."""
+    if live_id in draft.successors:
+        return draft.successors[live_id]
     node = Node(draft.view, live_id)
     if not await draft.view.exists(node):
         raise Refusal("GONE", "What the operation changed has been deleted since.")
@@ -87,9 +96,16 @@ async def restore_value(draft: Draft, report: Report, data: dict[str, Any]) -> s
     same = node.member(member).same
     if was is None or same(was, data["now"]):
         return None
-    if not same(data["now"], node[member]):
+    if data["now"] is None:
+        # The write failed its read-back, and Live may have taken another value or none.
+        if same(was, node[member]):
+            return None
+    elif not same(data["now"], node[member]):
         raise edited_since(node, f"The {member} of ")
     draft.set(node, member, was)
+    if node.kind == "DeviceParameter":
+        await node.load(shape("name"))
+        return f"Set {node['name']} of {node.address} back to where it was."
     return f"Set the {member} of {node.address or 'the Set'} back to {was!r}."
 
 
@@ -101,7 +117,7 @@ async def remove_made(draft: Draft, report: Report, data: dict[str, Any]) -> str
         return None
     node = await surviving(draft, data["made"])
     await require_unedited(draft, node, report.prints[data["step"]])
-    await remove(draft, node, "What a revert deletes cannot be brought back. Plan it again.")
+    await remove(draft, node, FOR_GOOD)
     return f"Delete {node.address}."
 
 

@@ -1,12 +1,14 @@
 """Reading devices and their parameters."""
 
+from collections import defaultdict
+
 from pydantic import Field
 from pydantic_core import to_json
 
 from sidestage.live.ids import chains_of, devices_of, devices_within, find_device, find_track
 from sidestage.live.view import Node, View, shape
 from sidestage.tools.arguments import Arguments, Offset, TrackId
-from sidestage.tools.paging import PAGE_SIZE, page_of
+from sidestage.tools.paging import PAGE_SIZE, page, page_of
 from sidestage.tools.tool import Json, read_tool
 
 DEVICE = shape(
@@ -19,11 +21,18 @@ PARAMETER = shape(
 )
 _TYPES = {1: "instrument", 2: "audio_effect", 4: "midi_effect"}
 _CHAINS = {"chains": "chains", "returnChains": "return_chains"}
+_PARAMETERS_PER_PAGE = 128
 
 
 class DevicesOf(Arguments):
     track_id: TrackId
     device_id: str | None = Field(None, description="List only this rack's chains.")
+    offset: Offset = 0
+
+
+class ParametersOf(Arguments):
+    track_id: TrackId
+    device_id: str = Field(description="Device ID or name, also inside racks.")
     offset: Offset = 0
 
 
@@ -38,6 +47,10 @@ def device_summary(device: Node) -> Json:
         "canHaveChains": device["can_have_chains"],
         "canHaveDrumPads": device["can_have_drum_pads"],
     }
+
+
+def parameters_of(device: Node) -> list[Node]:
+    return device.children("parameters", "parameter-")
 
 
 def parameter_summary(parameter: Node) -> Json:
@@ -70,6 +83,35 @@ async def list_devices(view: View, args: DevicesOf) -> Json:
         chains = [chain for member in _CHAINS.values() for chain in chains_of(rack, member)]
         key, rows = "chains", [_chain_tree(chain) for chain in chains]
     return {"trackId": track.address, **page_of(key, rows, args.offset)}
+
+
+@read_tool("List a device's parameters")
+async def list_device_parameters(view: View, args: ParametersOf) -> Json:
+    """A device's parameters, with values as Live shows them and choices. edit_set sets them."""
+    track = await find_track(view, args.track_id)
+    device = await find_device(track, args.device_id)
+    # One synth has hundreds, so none is observed. A change is noticed when they are next read.
+    await device.load(shape(parameters=shape("name")), observe=False)
+    parameters = parameters_of(device)
+    shown = parameters[args.offset : args.offset + _PARAMETERS_PER_PAGE]
+    await view.load(shown, PARAMETER, observe=False)
+    by_name = defaultdict(list)
+    for parameter in parameters:
+        by_name[parameter["name"]].append(parameter.address)
+    names = dict.fromkeys(parameter["name"] for parameter in shown)
+    repeated = [
+        {"name": name, "parameterIds": by_name[name][:_PARAMETERS_PER_PAGE]}
+        for name in names
+        if len(by_name[name]) > 1
+    ]
+    rows = [parameter_summary(parameter) for parameter in shown]
+    room = PAGE_SIZE - len(to_json(repeated))
+    return {
+        "trackId": track.address,
+        "deviceId": device.address,
+        **page("parameters", rows, args.offset, len(parameters), room),
+        "nameAmbiguities": repeated,
+    }
 
 
 def _device_tree(device: Node) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from sidestage.sim.live import arrangement, launching
 from sidestage.sim.live.clip import Clip
@@ -27,6 +27,7 @@ from sidestage.sim.live.members import (
     without,
 )
 from sidestage.sim.live.mixer import MixerDevice
+from sidestage.sim.live.objects import LiveObject
 from sidestage.sim.live.routing import Routed
 from sidestage.sim.live.session import ClipSlot
 from sidestage.sim.live.views import TrackView
@@ -49,7 +50,13 @@ def _not_main(track: Track) -> bool:
     return track.kind != "main"
 
 
+class TakeLane(LiveObject):
+    name = Stored("Lane", EDIT)
+    arrangement_clips: Stored[tuple[Clip, ...]] = Stored((), OWNS | WATCH)
+
+
 class Track(Routed):
+    take_lanes: Stored[tuple[TakeLane, ...]] = Stored((), OWNS | WATCH)
     clip_slots: Stored[tuple[ClipSlot, ...]] = Stored((), OWNS | WATCH)
     arrangement_clips: Stored[tuple[Clip, ...]] = Stored((), OWNS | WATCH)
     mixer_device: Stored[MixerDevice] = Stored(None, OWNS)  # type: ignore[arg-type]
@@ -78,6 +85,15 @@ class Track(Routed):
             mixer_device=MixerDevice(live, main=kind == "main"),
             view=TrackView(live),
         )
+
+    def clone(self) -> Self:
+        """The copy's envelopes move the copy's parameters."""
+        twin = super().clone()
+        twins: dict[Any, Any] = dict(zip(self.walk(), twin.walk(), strict=True))
+        for old, new in twins.items():
+            if isinstance(old, Clip) and old.drawn:
+                new.values["drawn"] = {twins[k]: v for k, v in old.envelopes.items()}
+        return twin
 
     def takes_midi(self) -> bool:
         return self.kind == "midi"
@@ -245,6 +261,13 @@ class Track(Routed):
         require(clip.track is self, "The clip belongs to another track")
         clip.canonical_parent.release(clip)
         clip.destroy()
+
+    @function()
+    def create_take_lane(self) -> TakeLane:
+        require(_armable(self), "Only audio and MIDI tracks have take lanes")
+        lane = TakeLane(self.live)
+        self.put(take_lanes=(*self.take_lanes, lane))
+        return lane
 
     def release(self, clip: Clip) -> None:
         self.put(arrangement_clips=without(self.arrangement_clips, clip))

@@ -1,0 +1,76 @@
+// Values that a plan cannot know, because they depend on what its earlier steps do.
+
+import { fresh } from "./checks";
+import type { Context } from "./context";
+import type { Live } from "./live";
+import { type Member, same } from "./members";
+import { type SetStep, Stop } from "./protocol";
+
+export interface Setting extends SetStep {
+  /** Write the result of this earlier step in place of `value`. */
+  resultOf?: number;
+  /** `value` names an entry of this list. `otherwise` is written if the object has no list. */
+  among?: string;
+  otherwise?: number;
+  /** Live may hold this in place of what is written. */
+  orReads?: unknown;
+  /** Go on from `value`, between the bounds, until the member `shows` gives this number. */
+  seek?: { shows: string; number: number; low: number; high: number };
+}
+
+/** Half of the last digit that Live displays. */
+const SHOWN_TOLERANCE = 0.051;
+const MAX_HALVINGS = 16;
+
+function indexNamed(names: string[], wanted: string): number {
+  const folded = names.map((name) => name.toLowerCase());
+  const index = folded.indexOf(wanted.toLowerCase());
+  if (index >= 0 && index === folded.lastIndexOf(wanted.toLowerCase())) return index;
+  const choices = names.slice(0, 100).join(", ");
+  throw new Stop("NOT_FOUND", `${JSON.stringify(wanted)} must name just one of: ${choices}.`);
+}
+
+export function childNamed(live: Live, children: number[], wanted: string): number {
+  const names = children.map((child) => String(live.get(child, "name")));
+  return children[indexNamed(names, wanted)] as number;
+}
+
+/** A label stands for its index, and a routing for itself. */
+export function chosen(live: Live, id: number, step: Setting): unknown {
+  const entries = live.get(id, String(step.among)) as (string | { display_name: string })[] | null;
+  if (!entries && step.otherwise !== undefined) return step.otherwise;
+  const names = (entries ?? []).map((each) =>
+    typeof each === "string" ? each : each.display_name,
+  );
+  const index = indexNamed(names, String(step.value));
+  return typeof entries?.[index] === "string" ? index : entries?.[index];
+}
+
+/** A routing keeps its identifier when the track that it names is renamed. */
+export function holds(member: Member, written: unknown, actual: unknown): boolean {
+  const key = (value: unknown) => (value as { identifier?: unknown } | null)?.identifier ?? value;
+  return same(member, key(written), key(actual));
+}
+
+/** For a curve that is not on record, such as a clip's gain. All of it happens in one turn. */
+export function seek(context: Context, id: number, step: Setting): unknown {
+  const { live } = context;
+  const member = live.member(id, step.member);
+  // Only the first value was judged.
+  if (!step.seek || member.rules) throw new Stop("NOT_ALLOWED", `${step.member} cannot be sought.`);
+  let { low, high } = step.seek;
+  let value = Number(step.value);
+  for (let tries = 0; ; tries++) {
+    const text = String(live.get(id, step.seek.shows));
+    const shown = text.includes("inf") ? Number.NEGATIVE_INFINITY : Number.parseFloat(text);
+    const actual = fresh(context, id, step.member);
+    if (Math.abs(shown - step.seek.number) <= SHOWN_TOLERANCE) return actual;
+    if (tries === MAX_HALVINGS || !same(member, value, actual)) {
+      throw new Stop("NOT_APPLIED", `Live shows ${text}, not ${step.seek.number}.`, actual);
+    }
+    if (shown < step.seek.number) low = value;
+    else high = value;
+    value = (low + high) / 2;
+    live.set(id, step.member, value);
+  }
+}

@@ -1,0 +1,137 @@
+"""Inserting, setting and deleting devices."""
+
+from sidestage.errors import Refusal
+from sidestage.live.ids import CHAIN_ID, at, devices_of, track_of
+from sidestage.live.view import Node, shape
+from sidestage.operations.draft import IndexOf
+from sidestage.tools.editing.bench import Bench
+from sidestage.tools.editing.change import (
+    Change,
+    Edit,
+    Planned,
+    called,
+    edited,
+    invalid,
+    name_of,
+    needed,
+    plans,
+    with_edits,
+)
+from sidestage.tools.editing.deleting import delete, require_not_holder
+from sidestage.tools.editing.looks import edit_looks
+from sidestage.tools.editing.parameters import set_parameter
+
+_INSTRUMENT, _AUDIO_EFFECT, _MIDI_EFFECT = 1, 2, 4
+_SIGNAL_ORDER = (_MIDI_EFFECT, _INSTRUMENT, _AUDIO_EFFECT)
+# Live's API cannot say what a name stands for. Any other name is taken for an audio effect.
+_TYPES = {
+    **dict.fromkeys(("Analog", "Collision", "Drift", "Drum Rack", "Drum Sampler"), _INSTRUMENT),
+    **dict.fromkeys(("Electric", "External Instrument", "Impulse", "Instrument Rack"), _INSTRUMENT),
+    **dict.fromkeys(
+        ("Meld", "Operator", "Sampler", "Simpler", "Tension", "Wavetable"), _INSTRUMENT
+    ),
+    **dict.fromkeys(("Arpeggiator", "CC Control", "Chord", "MIDI Effect Rack"), _MIDI_EFFECT),
+    **dict.fromkeys(("Note Length", "Pitch", "Random", "Scale", "Velocity"), _MIDI_EFFECT),
+}
+
+
+@plans(
+    "create",
+    "device",
+    "track chain device before name parameter value",
+    track="Bass",
+    device="EQ Eight",
+)
+async def insert_device(bench: Bench, change: Change) -> Planned:
+    draft, native = bench.draft, needed(change.device, "device, its name in Live's browser,")
+    if not bench.view.device.has("12.3"):
+        raise Refusal(
+            "LIVE_TOO_OLD",
+            f"Inserting a device needs Live 12.3, and this is {bench.view.device.live_version}. "
+            "Update Live, or drag the device in by hand.",
+        )
+    holder = await _holder(bench, change)
+    kind = _TYPES.get(native, _AUDIO_EFFECT)
+    if kind != _AUDIO_EFFECT:
+        bench.require_takes(track_of(holder), "midi")
+    before = await _follower(bench, holder, kind, change)
+    place = [IndexOf(before, "devices")] if before else []
+    device = draft.make(
+        holder, "insert_device", native, *place, kind="Device", appears=(holder, "devices")
+    )
+    bench.add("device", device, name=native, type=kind)
+    bench.rewired = True
+    edits = await _edit_device(bench, device, change)
+    where = f"on {called(track_of(holder))}" if holder.kind == "Track" else f"in {holder.address}"
+    where += f" before {called(before)}" if before else ""
+    text = f"Insert {native[:40]} {where}{with_edits(edits)}"
+    return Planned(text, native[:40], f"> {name_of(track_of(holder))}", device)
+
+
+async def _holder(bench: Bench, change: Change) -> Node:
+    if change.chain is None:
+        holder = await bench.track(change.track)
+    elif CHAIN_ID.fullmatch(change.chain):
+        await bench.owner(change, change.chain)
+        holder = bench.present(await at(bench.view, change.chain))
+    else:
+        raise invalid("chain is an ID from list_devices, such as track-0:device-1/chain-0.")
+    bench.require_open(holder)
+    bench.require_unfrozen(holder)
+    return await holder.load(shape(devices=shape("name", "type")))
+
+
+async def _follower(bench: Bench, holder: Node, kind: int, change: Change) -> Node | None:
+    """The device that the new one precedes. MIDI effects lead, and audio effects follow."""
+    made = [device for device in bench.made("device") if device.parent == holder]
+    devices = bench.alive(devices_of(holder)) + made
+    if kind == _INSTRUMENT and (taken := [d for d in devices if d["type"] == _INSTRUMENT]):
+        raise Refusal(
+            "HAS_INSTRUMENT",
+            f"The instrument {called(taken[0])} is there. Delete it in an earlier change.",
+        )
+
+    def rank(device: Node) -> int:
+        return _SIGNAL_ORDER.index(device["type"] or _AUDIO_EFFECT)
+
+    own = _SIGNAL_ORDER.index(kind)
+    if change.before is None:
+        return min((device for device in devices if rank(device) > own), key=rank, default=None)
+    located = change.model_copy(update={"track": change.track or track_of(holder).address})
+    before = await bench.device(located, change.before)
+    if before not in devices or rank(before) < own:
+        raise invalid("before must be a device of the same chain that the new one can precede.")
+    return before
+
+
+@plans(
+    "set", "device", "track device name parameter value relative",
+    track="Keys", device="Auto Filter", parameter="Frequency", value="800 Hz",
+)  # fmt: skip
+async def set_device(bench: Bench, change: Change) -> Planned:
+    device = await _changeable(bench, change)
+    what = f"{called(device)} on {called(track_of(device))}"
+    return edited(what, name_of(device), await _edit_device(bench, device, change))
+
+
+async def _edit_device(bench: Bench, device: Node, change: Change) -> list[Edit]:
+    edits = await edit_looks(bench.draft, device, change)
+    if (change.parameter, change.value, change.relative) != (None, None, None):
+        name, text = needed(change.parameter, "parameter"), needed(change.value, "value")
+        edits.append(await set_parameter(bench.draft, device, name, text, bool(change.relative)))
+    return edits
+
+
+@plans("delete", "device", "track device", track="Keys", device="Auto Filter")
+async def delete_device(bench: Bench, change: Change) -> Planned:
+    device = await _changeable(bench, change)
+    bench.rewired = True
+    planned = await delete(bench, device, "device", f" on {called(track_of(device))}")
+    return planned._replace(detail=f"on {name_of(track_of(device))}")
+
+
+async def _changeable(bench: Bench, change: Change) -> Node:
+    device = await bench.device(change, change.device)
+    bench.require_unfrozen(device)
+    await require_not_holder(bench, device)
+    return device
