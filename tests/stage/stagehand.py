@@ -33,12 +33,12 @@ def loop_and_state(rig):
 def stomp(rig, button, kind="momentary"):
     rig.advance(0.5)
     rig.sim.stomp(f"Pedal {button}", kind)
-    rig.sim.settle()
+    rig.advance(0.02)
 
 
 def keep(rig):
     rig.press("Keep")
-    rig.sim.settle()
+    rig.advance(0.02)
     return rig.sim.panel().result
 
 
@@ -60,6 +60,8 @@ async def finish(rig, running):
             follow = {"operationId": running.result()["operationId"], "waitSeconds": 45}
             running = asyncio.ensure_future(rig.call("get_operation", **follow))
         else:
+            # The reply can overtake the end of the turn that redraws the panel.
+            rig.sim.settle()
             return running.result()
 
 

@@ -88,7 +88,13 @@ async def test_a_loop_that_is_being_recorded_is_refused(start, switches):
 @under(
     *EXPORTS,
     *("looper_state_changes", "looper_functions_quantised", "loop_length_unit"),
-    *("observers_fire", "observer_id_shape", "api_float32", "looper_in_undo_history"),
+    *(
+        "observers_fire",
+        "callback_order",
+        "observer_id_shape",
+        "api_float32",
+        "looper_in_undo_history",
+    ),
 )
 async def test_the_clip_takes_over_without_a_silence(start, switches):
     async with start(switches=switches) as rig:
@@ -196,3 +202,21 @@ async def test_a_handover_that_would_end_in_silence_is_refused(rig):
     async with rig.musician() as song:
         song.tracks[1].edit(mute=True)
     assert refusal(await rig.call("keep_loop", handOver=True)) == "TRACK_SILENT"
+    async with rig.musician() as song:
+        looper(song).parameter("Monitor").turn(1)
+    own = await rig.call("keep_loop", handOver=True, destinationTrackId="Guitar")
+    assert refusal(own) == "TRACK_SILENT"
+
+
+async def test_the_looper_is_left_alone_when_no_sidecar_has_heard_the_take(start):
+    async with start(switches=Switches(export_timing="after_15s")) as rig:
+        before = loop_and_state(rig)
+        running = await rig.show(await rig.read("keep_loop", handOver=True))
+        rig.press("Confirm")
+        await rig.synced()
+        running.cancel()
+        await rig.stop_sidecar()
+        rig.advance(80)
+        assert "sidecar did not answer" in rig.sim.panel().result
+        assert loop_and_state(rig) == before
+        assert takes(rig) == {0: "Guitar take 1"}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sidestage.sim.switches import Switches
 from sidestage.tools.stage import TOOLS
 from tests.rig import refusal, status
 from tests.stage.stagehand import confirmed, finish, looper, stomp, under, why
@@ -116,3 +117,14 @@ async def test_the_rig_check_names_what_would_spoil_the_show(rig):
 def test_the_stage_tools_fit_their_share_of_the_context():
     listed = [[tool.name, tool.description, tool.input_schema] for tool in TOOLS]
     assert len(json.dumps(listed, separators=(",", ":"))) <= 3600
+
+
+async def test_a_button_that_needs_the_transport_says_so(start):
+    switches = Switches(looper_functions_while_stopped="ignored")
+    async with start(mode="studio", switches=switches) as rig:
+        with rig.sim.musician() as song:
+            song.stop_playing()
+        rig.advance(0.1)
+        await rig.synced()
+        result, _ = await work(rig, action="play")
+        assert "transport is stopped" in why(result)

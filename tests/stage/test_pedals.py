@@ -8,7 +8,7 @@ from sidestage.sim.sets import default_set
 from sidestage.sim.switches import Switches
 from tests.jobs.cases import session
 from tests.rig import refusal
-from tests.stage.stagehand import confirmed, stomp, takes, under
+from tests.stage.stagehand import confirmed, finish, stomp, takes, under
 
 pytestmark = pytest.mark.anyio
 
@@ -56,7 +56,7 @@ async def test_a_held_pedal_never_confirms_the_next_request(start, switches, rep
         parameter = rig.sim.live_device.parameter(CONFIRM)
         rig.sim.midi(CONFIRM, 127)
         lift = rig.sim.every(0.1, lambda: repeats and parameter.turn(1))
-        await running
+        await finish(rig, running)
         running = await ask(rig)
         steps = len(rig.sim.undo_history())
         rig.advance(10)
@@ -123,6 +123,9 @@ async def test_no_tool_or_batch_reaches_a_pedals_parameter(studio):
         parameters=[{"name": "Pedal Keep", "value": "on"}],
     )
     assert refusal(reply) == "NOT_A_LOOPER"
+    change = {"op": "set", "target": "device", "device": "master:device-0", "value": "on"}
+    reply = await rig.try_plan("edit_set", changes=[change | {"parameter": "Pedal Keep"}])
+    assert refusal(reply if "error" in reply else await rig.apply(reply)) == "PROTECTED"
 
     link, reports = rig.sidecar.toolbox.link, {}
     device = await at(View(link, link.active), "master:device-0")

@@ -12,7 +12,7 @@ from sidestage.sim.live.looper import OVERDUB
 from sidestage.sim.switches import Switches
 from tests.jobs.cases import session
 from tests.rig import status
-from tests.stage.stagehand import confirmed, keep, looper, stomp, takes, under
+from tests.stage.stagehand import confirmed, finish, keep, looper, stomp, takes, under
 
 pytestmark = pytest.mark.anyio
 
@@ -116,7 +116,7 @@ async def test_it_ends_from_the_panel_in_locked_mode_or_with_a_press(studio):
     armed = await arm(rig, 2)
     ending = await rig.show(await rig.read("cancel_operation", **armed))
     rig.press("Reject")
-    await ending
+    await finish(rig, ending)
     assert (await progress(rig, armed))["keepArmed"] is True
     await rig.run(await rig.read("cancel_operation", **armed))
     assert "performer agreed" in (await progress(rig, armed))["ended"]

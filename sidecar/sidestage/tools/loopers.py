@@ -33,7 +33,7 @@ _MAX_CANDIDATES = 40
 class WhichLooper(Arguments):
     track_id: str | None = Field(None, description="The Looper's track, if there are several.")
     device_id: str | None = None
-    expected_state_version: int | None = Field(None, ge=1)
+    expected_state_version: int | None = Field(None, ge=1, description="Needed with IDs.")
 
 
 async def all_loopers(view: View) -> list[Node]:

@@ -24,6 +24,8 @@ from sidestage.tools.stage.launches import PLAYING, expect_playing, watch_for_ri
 
 _ANSWER_SECONDS = 60
 _MONITOR_IN = 0
+_PASSES_WHEN_STOPPED = (0, 3)
+"""A Looper's Monitor at Always, or at Rec/OVR/Stop."""
 _ALONE = ", so the Looper was left alone"
 _NOT_CLEARED = ", so the Looper was not cleared"
 
@@ -38,6 +40,12 @@ async def require_audible(draft: Draft, ends: Ends) -> None:
     monitors = f"{track['name']} has Monitor set to In, {unheard}. Set it to Auto or Off."
     draft.require(track, "current_monitoring_state", "TRACK_SILENT", monitors, above=_MONITOR_IN)
     source = track_of(looper)
+    if source == track and setting(looper, "Monitor") not in _PASSES_WHEN_STOPPED:
+        raise Refusal(
+            "TRACK_SILENT",
+            f"The Looper's Monitor blocks its own track while it is stopped, {unheard}. Choose "
+            "another track.",
+        )
     if source.address.startswith("track-"):
         await draft.view.load([source, track], shape("solo"))
         if source["solo"] and not track["solo"]:
@@ -109,6 +117,8 @@ def _warn(draft: Draft, ends: Ends) -> None:
         draft.warnings.append("Launching the clip starts the transport.")
     if track["playing_slot_index"] >= 0:
         draft.warnings.append(f"The clip replaces the one that is playing on {track['name']}.")
+    if control(looper, "Speed")["value"] or setting(looper, "Reverse"):
+        draft.warnings.append("The clip may not carry the Looper's Speed and Reverse.")
     launch = grid_name(song, GLOBAL)
     if setting(looper, "State") == STOP:
         if song["is_playing"] and grid_beats(song, GLOBAL):

@@ -27,16 +27,20 @@ class Keep(WhichLooper):
     destination_track_id: str | None = None
     name: NewName | None = None
     takes: int | None = Field(
-        None, ge=1, le=MAX_TAKES, description="Arm the Keep button: one clip a press, this many."
+        None,
+        ge=1,
+        le=MAX_TAKES,
+        description="Instead arm the Keep button: a clip a press, up to this many, with no agent.",
     )
-    hand_over: bool = Field(False, description="Then launch the clip, stop and clear the Looper.")
+    hand_over: bool = Field(
+        False, description="Then launch the clip, and stop and clear the Looper if it is unchanged."
+    )
 
 
 @plan_tool("Keep a loop")
 async def keep_loop(draft: Draft, args: Keep) -> Json:
     """Plan saving a Looper's loop as a clip in the next free slot of the takes track. With one
-    Looper it needs no arguments and no read first. IDs need expectedStateVersion; names do not.
-    Run it with apply_plan."""
+    Looper it needs no arguments and no read first. Run it with apply_plan."""
     if args.takes and args.hand_over:
         raise Refusal(
             "INVALID_ARGUMENT", "Pass takes or handOver: a press of Keep never clears a Looper."

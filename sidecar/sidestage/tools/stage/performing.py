@@ -37,12 +37,12 @@ class Perform(Arguments):
     action: Literal["launch", "stop", "stop_all", "play", "continue", "stop_transport"] | None = (
         Field(None, description="launch and stop take a clip or scene; stop also a track.")
     )
-    track_id: str | None = None
+    track_id: str | None = Field(None, description="Speeds up finding a clip by name.")
     clip_id: str | None = None
     scene_id: str | None = None
     tempo: float | None = Field(None, ge=20, le=999)
     metronome: bool | None = None
-    expected_state_version: int | None = Field(None, ge=1)
+    expected_state_version: int | None = Field(None, ge=1, description="Needed with IDs.")
 
 
 @plan_tool("Launch, stop, transport")
