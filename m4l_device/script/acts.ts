@@ -74,6 +74,7 @@ export function survey(context: Context, program: Program): Survey {
   return atOnce(surveying(context, program));
 }
 
+/** Where it is not allowed to rest, it leaves the costly tests to the run, which repeats it. */
 export function* surveying(context: Context, program: Program): Work<Survey> {
   const { judge, live } = context;
   const harms = new Map<number, Harm>();
@@ -86,13 +87,14 @@ export function* surveying(context: Context, program: Program): Work<Survey> {
     else if (typeof step.on === "number") changes++;
     if (typeof step.on !== "number" || dependsOnRun(step)) continue;
     if (turnIsFull(live)) yield 0;
+    const hurried = turnIsFull(live);
     const act = toAct(context, step, {});
     const harm =
       has(act.effects, "cue") && playhead !== undefined
         ? plannedCue(context, step, playhead)
-        : judge.harm(act);
+        : judge.harm(act, hurried);
     if (harm) harms.set(index, harm);
-    if (roomIsKnown) judge.requireRoom(act);
+    if (roomIsKnown && !hurried) judge.requireRoom(act);
     if (MAKES_ROOM.some((rule) => has(act.effects, rule))) roomIsKnown = false;
   }
   return { harms, changes };

@@ -20,6 +20,8 @@ export interface Harm {
   word: string;
   /** It removes only what Sidestage made, unchanged since, so Studio mode needs no press. */
   ours: boolean;
+  /** Nobody has looked yet whether it is unchanged. The run will, before its first write. */
+  presumed?: boolean;
 }
 
 export const DELETES = "DELETES";
@@ -50,11 +52,12 @@ export class Judge {
   ) {}
 
   /** Throws if the write would reach the device itself. */
-  harm(act: Act): Harm | null {
+  harm(act: Act, presumed = false): Harm | null {
     if (act.effects.destroys) return { word: act.effects.destroys, ours: false };
     for (const rule of act.effects.rules ?? []) {
       const victim = this.victim(rule, act);
-      if (victim) return { word: WORST[rule] as string, ours: this.isOurs(victim) };
+      if (victim)
+        return { word: WORST[rule] as string, ours: this.isOurs(victim, presumed), presumed };
     }
     return null;
   }
@@ -132,12 +135,15 @@ export class Judge {
       .find((cue) => sameTime(time, live.number(cue, "time")));
   }
 
-  isOurs(victim: number | true): boolean {
+  isOurs(victim: number | true, presumed = false): boolean {
     if (victim === true) return false;
     const print = this.made.get(victim);
-    if (!print || print.endsWith(UNSURE) || print !== this.prints.now(victim)) return false;
+    if (!print || print.endsWith(UNSURE)) return false;
+    if (presumed) return true;
+    if (print !== this.prints.now(victim)) return false;
     const crossing = this.prints.crossing.get(victim) ?? [];
-    return crossing.every((track) => !this.live.exists(track) || this.isOurs(track));
+    const tracks = crossing.length > 0 ? this.live.ids(this.live.song, "tracks") : [];
+    return crossing.every((track) => !tracks.includes(track) || this.isOurs(track));
   }
 
   /** Refuses the device, and any chain, rack, track or group that holds it. */

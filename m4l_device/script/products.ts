@@ -3,7 +3,7 @@
 import type { Context } from "./context";
 import type { Act } from "./judge";
 import type { Report } from "./protocol";
-import { turnIsFull, type Work } from "./work";
+import { resting, type Work } from "./work";
 
 /** Elsewhere, such as in the selection, an object can appear without being new. */
 const OWNING = /^(tracks|return_tracks|scenes|cue_points|clip|arrangement_clips|devices)$/;
@@ -41,16 +41,22 @@ export class Products {
     return made?.turn === turn && made.certain && !this.context.prints.takes.has(victim);
   }
 
+  /** Asking Live about a deleted object prints an error, so what the run deletes is forgotten. */
+  forget(id: number): void {
+    this.made.delete(id);
+  }
+
   /** Take the fingerprints that are still missing. `trusted` says if an object is untouched. */
   *seal(trusted: (turn: number) => boolean, notesOf: (id: number) => string | undefined): Work {
     const { live, prints, judge } = this.context;
     const left = [...this.made].filter(([, { step }]) => !(step in this.report.prints));
     const tracks = [...this.made.keys()].filter((id) => live.exists(id) && this.is(id, "Track"));
-    for (const [index, [id, { step, turn, certain }]] of left.entries()) {
-      if (index > 0 && turnIsFull(live)) yield 0;
+    for (const [id, { step, turn, certain }] of left) {
       if (!live.exists(id)) continue;
       if (this.is(id, "Scene")) prints.crossing.set(id, tracks);
-      const print = prints.now(id, notesOf(id));
+      const notes = notesOf(id);
+      const alone = left.length === 1 && this.is(id, "Clip");
+      const print = alone ? prints.now(id, notes) : yield* resting(prints.of(id, notes), live);
       this.report.prints[step] = print;
       if (certain && !this.destroyed && trusted(turn)) judge.made.set(id, print);
     }

@@ -21,7 +21,7 @@ import {
   type Test,
   type Write,
 } from "./protocol";
-import { childNamed, holds, type Setting, seek } from "./values";
+import { childNamed, holds, returnPlayhead, type Setting, seek } from "./values";
 import { atOnce, turnIsFull, type Work } from "./work";
 
 const POLL_MS = 10;
@@ -44,6 +44,7 @@ export class Run {
   private objection: string | null | undefined;
   private sealing = false;
   private claim = 0;
+  private removing = 0;
   /** The notes read back last, which the fingerprint need not read again. */
   private compared = { clip: 0, digest: "", turn: -1, writes: 0 };
   private readonly guards: Guards;
@@ -100,7 +101,8 @@ export class Run {
     const { harms } = yield* surveying(context, program);
     for (const [index, harm] of harms) {
       const shown = this.approval.harms.get(index);
-      if (!harm.ours && (shown?.word !== harm.word || shown.ours)) throw unapproved(harm);
+      const editedSinceShown = shown?.ours && !shown.presumed;
+      if (!harm.ours && (shown?.word !== harm.word || editedSinceShown)) throw unapproved(harm);
     }
     for (const [index, step] of program.steps.entries()) {
       if (turnIsFull(context.live) && mayRestBefore(program.steps, index)) yield 0;
@@ -124,8 +126,10 @@ export class Run {
       return step.index === undefined ? value : (asIds(value).at(step.index) ?? 0);
     }
     if (step.notes !== undefined) return yield* this.compareNotes(id, step.notes, step);
-    const test = step.lacks ? { ...step, lacks: resolve(step.lacks, this.report.results) } : step;
-    return yield* this.until(step.withinMs, () => failure(this.context, id, test));
+    const lacks = step.lacks ? resolve(step.lacks, this.report.results) : undefined;
+    yield* this.until(step.withinMs, () => failure(this.context, id, { ...step, lacks }));
+    if (lacks === this.removing) this.products.forget(lacks);
+    return undefined;
   }
 
   /** Everything that must hold for a write, tested in the write's own turn. */
@@ -176,7 +180,9 @@ export class Run {
     const owner = step.makes ? resolve(step.makes.on, report.results) : 0;
     const inOwner = () => (step.makes ? asIds(fresh(context, owner, step.makes.member)) : []);
     const before = new Set(inOwner());
+    const removes = act.effects.rules?.includes("removes") ? context.judge.operand(act) : 0;
     this.invoke(index, act, toAtoms(step.args, act));
+    this.removing = removes;
     if (!step.makes) return undefined;
     // Live may return nothing, or make the object later, so it is found by what has appeared.
     this.claim = owner;
@@ -295,7 +301,9 @@ export class Run {
     report.state = !stop ? "done" : report.wrote.length > 0 ? "failed" : "refused";
     if (stop)
       Object.assign(report, { code: stop.code, message: stop.message, actual: stop.actual });
-    if (stop) atOnce(this.seal((turn) => turn === this.turn));
+    if (!stop) return;
+    atOnce(this.seal((turn) => turn === this.turn));
+    returnPlayhead(this.context.live, this.program.steps, report);
   }
 }
 

@@ -4,7 +4,7 @@ import { fresh } from "./checks";
 import type { Context } from "./context";
 import type { Live } from "./live";
 import { type Member, same } from "./members";
-import { type SetStep, Stop } from "./protocol";
+import { type Report, type SetStep, type Step, Stop } from "./protocol";
 
 export interface Setting extends SetStep {
   /** Write the result of this earlier step in place of `value`. */
@@ -50,6 +50,17 @@ export function chosen(live: Live, id: number, step: Setting): unknown {
 export function holds(member: Member, written: unknown, actual: unknown): boolean {
   const key = (value: unknown) => (value as { identifier?: unknown } | null)?.identifier ?? value;
   return same(member, key(written), key(actual));
+}
+
+/** A run that fails while it has borrowed the playhead for a locator still puts it back. */
+export function returnPlayhead(live: Live, steps: Step[], { step, wrote, results }: Report): void {
+  const movesPlayhead = (each?: Step): each is Setting =>
+    each?.op === "set" && each.member === "current_song_time";
+  const read = steps.slice(step).find((each) => movesPlayhead(each) && "resultOf" in each);
+  const from = (read as Setting | undefined)?.resultOf;
+  if (from === undefined || !wrote.includes(from + 1) || !movesPlayhead(steps[from + 1])) return;
+  if (!live.get(live.song, "is_playing"))
+    live.set(live.song, "current_song_time", Number(results[from]));
 }
 
 /** For a curve that is not on record, such as a clip's gain. All of it happens in one turn. */

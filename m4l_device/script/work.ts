@@ -12,12 +12,12 @@ export function turnIsFull(live: Live): boolean {
   return live.calls > CALLS_PER_TURN;
 }
 
-/** Run work that pauses with true where its turn should end. */
-export function* resting<T>(work: Generator<boolean, T>): Work<T> {
+/** Run work that pauses with true where its turn should end. With `live`, also once it is full. */
+export function* resting<T>(work: Generator<boolean, T>, live?: Live): Work<T> {
   for (;;) {
     const next = work.next();
     if (next.done) return next.value;
-    if (next.value) yield 0;
+    if (next.value || (live && turnIsFull(live))) yield 0;
   }
 }
 

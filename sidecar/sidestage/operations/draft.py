@@ -232,6 +232,11 @@ class Draft:
         elif undo is not NOTHING_TO_UNDO:
             self._undo.append(undo.model_copy(update={"step": step.index}))
 
+    def keep_made(self, say: str) -> None:
+        """Revert will leave what the steps so far make. `say` gives the reason."""
+        self._permanent |= {undo.step: say for undo in self._undo if undo.kind == "remove_made"}
+        self._undo = [undo for undo in self._undo if undo.kind != "remove_made"]
+
     def stand(
         self, count: int, each_press: "Draft", rounds: Sequence[tuple["Draft", Intent]]
     ) -> None:

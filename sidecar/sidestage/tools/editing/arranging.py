@@ -25,7 +25,7 @@ from sidestage.tools.editing.change import (
     within,
 )
 from sidestage.tools.editing.clips import WHICH, destination
-from sidestage.tools.editing.deleting import require_existing, require_finished
+from sidestage.tools.editing.deleting import ask_unless_first, require_existing, require_finished
 from sidestage.tools.editing.region import Region, reshape, surviving_clip
 from sidestage.tools.editing.timeline import (
     CLIP,
@@ -130,6 +130,7 @@ async def move_clip(bench: Bench, change: Change) -> Planned:
         raise not_yet_known("The way back from a new track")
     await require_not_recording(draft)
     was, start, meter = clip["start_time"], await bench.time(change.at), await bench.meter()
+    ask_unless_first(draft)
     copies = await _relocate(draft, clip, track, start)
     steps = [step_of(copy) for copy in copies]
     made = [[step.index, step.result] for step in steps]
@@ -165,12 +166,13 @@ async def move_back(draft: Draft, report: Report, data: dict[str, Any]) -> str |
             await require_unedited(draft, copies[-1], report.prints[step])
     if not copies:
         return None
-    keeper = None if await draft.view.exists(Node(draft.view, data["original"])) else copies.pop()
+    track = await (await surviving(draft, data["track"])).load(shape("arrangement_clips"))
+    keeper = None if data["original"] in track["arrangement_clips"] else copies.pop()
     for copy in copies:
         await remove(draft, copy, FOR_GOOD)
     if keeper is None:
         return "Delete the copy that the move left."
-    moved = await _relocate(draft, keeper, await surviving(draft, data["track"]), data["start"])
+    moved = await _relocate(draft, keeper, track, data["start"])
     draft.on_revert(step_of(moved[0]), "A clip that revert moved back can be moved with edit_set.")
     draft.successors[data["original"]] = moved[-1]
     return f"Move {called(keeper)} back to beat {data['start']:.8g}."

@@ -31,6 +31,7 @@ class Bench:
         self.view = draft.view
         self.song = draft.view.song
         self.notes = 0
+        self.has_copied = False
         self.rewired = False
         """Whether the changes so far can alter the routings that Live offers."""
         self.copies: set[int] = set()

@@ -84,6 +84,8 @@ class Edit(NamedTuple):
     what: str
     before: str
     after: str
+    brief: str = ""
+    """For the performer, where `after` is not the best way to say it."""
 
 
 Plan = Callable[["Bench", Change], Awaitable[Planned]]
@@ -177,7 +179,7 @@ def edited(what: str, subject: str, edits: list[Edit]) -> Planned:
     return Planned(
         f"Set {what}: {', '.join(f'{each.what} {each.before} -> {each.after}' for each in edits)}.",
         subject,
-        ", ".join(f"{each.what} {each.after}" for each in edits),
+        ", ".join(f"{each.what} {each.brief or each.after}" for each in edits),
     )
 
 

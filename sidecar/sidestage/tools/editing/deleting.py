@@ -6,6 +6,7 @@ The device protects itself in any case. Here it is told by its name, to refuse s
 from sidestage.errors import Refusal
 from sidestage.live.ids import chains_of, devices_within
 from sidestage.live.view import Node, shape
+from sidestage.operations.draft import Draft
 from sidestage.operations.removal import remove
 from sidestage.tools.editing.bench import Bench
 from sidestage.tools.editing.change import Planned, called, invalid, name_of
@@ -14,12 +15,21 @@ from sidestage.tools.editing.change import Planned, called, invalid, name_of
 async def delete(bench: Bench, node: Node, what: str, holding: str = "") -> Planned:
     require_existing(node)
     draft = bench.draft
-    if draft.changes(node) or (draft.writes and node.kind in ("Track", "Scene", "RackDevice")):
-        # Once the plan has changed it, the device no longer takes it for Sidestage's own work.
-        draft.options["press"] = True
+    ask_unless_first(draft)
+    if bench.has_copied:
+        draft.keep_made(
+            "Revert leaves what was made before a deletion, as a copy may be all that remains."
+        )
     lost = f"Revert cannot bring back the {what} {called(node)}. Undo in Live can."
     await remove(draft, node, lost)
     return Planned(f"Delete the {what} {called(node)}{holding}.", name_of(node))
+
+
+def ask_unless_first(draft: Draft) -> None:
+    """Call it before a deletion. Earlier steps may alter Sidestage's own work, and the device
+    would find out only midway that deleting it needs a press."""
+    if draft.writes:
+        draft.options["press"] = True
 
 
 def require_existing(node: Node) -> None:

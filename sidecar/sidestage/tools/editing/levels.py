@@ -37,6 +37,7 @@ async def set_decibels(
     draft: Draft, parameter: Node, what: str, decibels: float, relative: bool, most: float
 ) -> Edit:
     await parameter.load(CONTROL, observe=False)
+    brief = f"{'down' if decibels < 0 else 'up'} {abs(decibels):g} dB" if relative else ""
     if relative:
         decibels += present_value(parameter, what)
         if parameter["display_value"] <= SILENCE_DB:
@@ -49,7 +50,8 @@ async def set_decibels(
         draft.assume(parameter, "display_value", SILENCE_DB)
         return edit
     within(decibels, SILENCE_DB, most, f"The {what} in dB")
-    return turn(draft, parameter, what, "display_value", decibels, f"{decibels + 0.0:g} dB")
+    edit = turn(draft, parameter, what, "display_value", decibels, f"{decibels + 0.0:g} dB")
+    return edit._replace(brief=brief)
 
 
 def present_value(parameter: Node, what: str) -> float:

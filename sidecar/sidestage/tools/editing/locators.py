@@ -13,7 +13,7 @@ from sidestage.operations.revert import inverse
 from sidestage.tools.bars import bar_words
 from sidestage.tools.editing.bench import Bench, bar
 from sidestage.tools.editing.change import Change, Planned, called, edited, name_of, needed, plans
-from sidestage.tools.editing.deleting import require_existing
+from sidestage.tools.editing.deleting import ask_unless_first, require_existing
 from sidestage.tools.editing.looks import edit_looks
 
 _LOCATOR = shape("name", "time")
@@ -92,14 +92,14 @@ async def _delete(draft: Draft, locator: Node) -> None:
     require_existing(locator)
     draft.rely(locator, "name")
     if draft.changes(locator):
-        draft.options["press"] = True
+        ask_unless_first(draft)
     undo = restore_locator(original=locator.id, time=locator["time"], name=locator["name"])
     await remove(draft, locator, undo)
 
 
 @inverse
 async def restore_locator(draft: Draft, report: Report, data: dict[str, Any]) -> str | None:
-    if await draft.view.exists(Node(draft.view, data["original"])):
+    if any(locator.id == data["original"] for locator in await _locators(draft)):
         return None
     locator = await _add(draft, data["time"], data["name"])
     draft.assume(locator, "name", data["name"])

@@ -1,0 +1,122 @@
+"""What every write must show, and the Set on which it shows it. The rows are in rows.py."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sidestage.sim.live.sound import Loop
+from sidestage.sim.sets import default_set
+from sidestage.sim.switches import Switches
+from tests.rig import refusal, status
+
+
+@dataclass(frozen=True)
+class Row:
+    """One call of a write tool on `workshop`. "{folder}" in an argument is the test's folder.
+
+    `changed` is the whole difference that it makes, as `summary` words it.
+    `drop` is a Live member that it writes, such as "Clip.name".
+    `holds` looks at the simulated Set afterwards.
+    `reverts` is False where the plan must say that revert cannot restore the Set.
+    """
+
+    tool: str
+    arguments: dict
+    changed: list[str]
+    drop: str
+    holds: Callable = lambda song: True
+    reverts: bool = True
+    prepare: Callable = lambda song: None
+
+
+def workshop(folder, switches=None):
+    """The default Set, stopped at beat 6, and in addition:
+
+    Takes: the 2-bar audio clip "Tone" in slot 0, from tone.wav.
+    Keys: "A" at beats 0 to 8 and "B" at 16 to 20, and a rack "Rack" with a Utility in its chain.
+    The locator "Top" at beat 0.
+    """
+    song = default_set(switches or Switches(), folder=folder)
+    (folder / "tone.wav").write_bytes(Loop(8, 120, (220,)).encode())
+    with song.live.by_hand():
+        song.stop_playing()
+        song.current_song_time = 6
+        song.track("Takes").clip_slots[0].create_audio_clip(str(folder / "tone.wav")).name = "Tone"
+    keys = song.track("Keys")
+    keys.add_arrangement_clip(0, 8, "A", [(60, 0, 1), (64, 6, 1)])
+    keys.add_arrangement_clip(16, 4, "B", [(67, 0, 1)])
+    rack = keys.load_device("Audio Effect Rack")
+    rack.edit(name="Rack")
+    rack.add_chain().load_device("Utility")
+    song.add_locator(0, "Top")
+    song.live.begin_turn()
+    return song
+
+
+def summary(changes):
+    """Such as "added Clip Riff" and "changed Track Bass: mute, solo", sorted."""
+    return sorted(
+        f"{each.kind} {each.type} {each.name}".strip()
+        + (f": {', '.join(sorted(each.fields))}" if each.fields else "")
+        for each in changes
+    )
+
+
+def contents(snapshot):
+    """The Set without identities, as a moved clip or a restored locator is a new object."""
+
+    def plain(entry):
+        # Live's locators are in no order.
+        path = "cue" if entry.type == "CuePoint" else entry.path
+        text = json.dumps(entry.values, sort_keys=True)
+        values = json.loads(text, parse_float=lambda number: round(float(number), 4) + 0.0)
+        return path, repr(json.loads(json.dumps(values), parse_int=float))
+
+    return Counter(plain(entry) for entry in snapshot.values())
+
+
+async def run(rig, plan):
+    return await rig.run(plan, beats=True)
+
+
+async def revert(rig, result):
+    return await rig.do("revert_operation", operationId=result["operationId"])
+
+
+def assert_restored(rig, before):
+    now, then = contents(rig.sim.snapshot()), contents(before)
+    assert (now - then, then - now) == ({}, {})
+
+
+async def check(rig, row, folder):
+    """A dropped write is caught and cleared away, the real one changes just what was planned, and
+    revert restores the Set, or the plan said that it could not."""
+    arguments = json.loads(json.dumps(row.arguments).replace("{folder}", folder.as_posix()))
+    before = rig.sim.snapshot()
+
+    plan = await rig.plan(row.tool, **arguments)
+    assert ("cannotRevert" not in plan["plan"]) == row.reverts, plan
+    assert rig.changes() == []
+    rig.sim.bridge.drop_writes(row.drop)
+    dropped = await run(rig, plan)
+    assert status(dropped) == "postconditions_failed", dropped
+    clearing = await rig.try_plan("revert_operation", operationId=dropped["operationId"])
+    if "error" in clearing:
+        assert refusal(clearing) == "NOTHING_TO_REVERT", clearing
+    else:
+        assert status(cleared := await run(rig, clearing)) == "applied", cleared
+    assert_restored(rig, before)
+
+    rig.mark()
+    result = await rig.do(row.tool, **arguments)
+    assert summary(rig.changes()) == sorted(row.changed)
+    with rig.sim.musician() as song:
+        assert row.holds(song)
+
+    if row.reverts:
+        await revert(rig, result)
+        assert_restored(rig, before)
+    # A notification that comes late can be about an object that has been deleted meanwhile.
+    late = rig.sim.song.live.switches.observers_fire == "later"
+    assert [line for line in rig.sim.console if not (late and "Invalid id" in line)] == []
