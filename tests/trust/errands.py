@@ -65,7 +65,13 @@ def tempo(chance, number, ids):
     return Setting("perform", {"tempo": 130 + number}, 130 + number, key=("tempo", "song"))
 
 
-ERRANDS = (session_clip, session_clip, arrangement_clip, take, take_anywhere, tempo)
+def pan(chance, number, ids):
+    track, value = chance.choice(MIDI_TRACKS), number / 100
+    change = {"op": "set", "target": "track", "track": ids[track], "pan": value}
+    return Setting("edit_set", {"changes": [change]}, value, key=("pan", track))
+
+
+ERRANDS = (*[session_clip] * 3, *[arrangement_clip] * 2, take, take_anywhere, tempo, pan)
 
 
 def track_named(song, name):
@@ -89,8 +95,8 @@ def meddle(song, chance, number, job):
         with song.live.by_hand():
             song.tempo = 60 + number
         return
-    if job.key:
-        track_named(song, job.key[1]).mixer_device.volume.turn(0.6 + number / 256)
+    if isinstance(job, Setting):
+        track_named(song, job.key[1]).mixer_device.panning.turn(-number / 100)
         return
     name, place, *_ = job.result
     place = chance.randrange(SCENES) if place is None else place

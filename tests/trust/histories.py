@@ -16,15 +16,15 @@ from sidestage.live.link import Device
 from sidestage.sim.simulator import AMXD
 from tests.rig import PATIENCE, running, status
 from tests.trust import errands
-from tests.trust.jobs import Revert, Rewrite
+from tests.trust.agents import Agents
 from tests.trust.witness import Witness
 
 STEPS = 14
-AGENTS = 3
 HISTORIES_PER_SIMULATOR = 50
 CALM = {
     "work": 22,
-    "rewrite": 7,
+    "rewrite": 9,
+    "delete": 7,
     "plan": 3,
     "apply": 6,
     "revert": 14,
@@ -43,13 +43,13 @@ CALM = {
     "hold": 4,
     "lose": 6,
     "restart": 1.5,
-    "reload": 0.5,
+    "reload": 1,
 }
 # Planning needs an answer from Live, so a fault holds only these.
 TROUBLED = {"apply": 5, "confirm": 5, "meddle": 3, "wait": 2, "cancel": 1, "ask": 1, "repeat": 1}
 
 
-class History:
+class History(Agents):
     def __init__(self, rig, seed, sent, tally):
         self.rig, self.sim, self.sent, self.tally = rig, rig.sim, sent, tally
         self.chance = random.Random(seed)
@@ -68,13 +68,15 @@ class History:
     async def play(self):
         with self.sim.musician() as song:
             for track in song.tracks:
-                track.mixer_device.volume.turn(0.85)
+                track.mixer_device.panning.turn(0)
                 for clip in errands.clips_of(track):
                     errands.delete(clip)
             song.tempo = 120
             song.live.history.clear()
             self.witness = Witness(self.sim)
             self.jobs = self.witness.jobs
+            errands.track_named(song, "Bass").add_clip(0, "mine", 4.0, [(30, 0, 1, 100, False)])
+            self.witness.musician_edited()
             stop = self.sim.after_each_turn(self.witness.after_turn)
         self.sent.clear()
         self.sim.set_mode(self.chance.choice(["stage", "studio"]))
@@ -113,126 +115,6 @@ class History:
             if status(reply) not in final:
                 self.witness.violations.append(f"unresolved: {job} is {status(reply)}")
         await self.compare()
-
-    # The agents
-
-    async def read(self, agent):
-        await self.rig.read("get_live_state")
-        tracks = await self.rig.read("list_tracks")
-        ids = {track["name"]: track["id"] for track in tracks["tracks"]}
-        self.reads[agent] = tracks["stateVersion"], ids, self.witness.edits
-
-    async def plan(self):
-        agent = self.chance.randrange(AGENTS)
-        if agent not in self.reads or self.chance.random() < 0.75:
-            await self.read(agent)
-        version, ids, saw = self.reads[agent]
-        self.number += 1
-        job = self.chance.choice(errands.ERRANDS)(self.chance, self.number, ids)
-        job.saw = saw
-        job.arguments["expectedStateVersion"] = version
-        await self.propose(job)
-
-    async def propose(self, job):
-        reply = await self.rig.call(job.tool, **job.arguments)
-        if "error" not in reply:
-            job.token, job.line = reply["confirmation"]["token"], reply["plan"]["summary"]
-            self.jobs.append(job)
-
-    async def work(self):
-        await self.plan()
-        await self.see_through()
-
-    async def rewrite(self):
-        await self.read(0)
-        clips = [fact for key, fact in self.witness.facts.items() if key[0] == "clip"]
-        clips = [clip for clip in clips if clip[3] and isinstance(clip[1], int)]
-        if not clips:
-            return await self.work()
-        track, row, *_ = self.chance.choice(clips)
-        where = {
-            "trackId": self.reads[0][1][track],
-            "clipId": f"{self.reads[0][1][track]}:clip-{row}",
-        }
-        read = await self.rig.call("get_midi_clip_notes", **where)
-        if "error" in read:
-            return None
-        self.number += 1
-        note = {"pitch": 127 - self.number, "start": 0, "duration": 0.5, "velocity": 90}
-        edit = {"expectedStateVersion": read["stateVersion"], "remove": True, "notes": [note]}
-        job = Rewrite("edit_notes", where | edit, (track, row, None, (note["pitch"],)))
-        job.read = tuple(sorted(note["pitch"] for note in read["notes"]))
-        if self.chance.random() < 0.2:
-            await self.meddle([job])
-        await self.propose(job)
-        return await self.see_through()
-
-    async def see_through(self):
-        await self.apply(self.jobs[-1:])
-        for step, odds in ((self.meddle, 0.2), (self.confirm, 0.6)):
-            await self.breathe()
-            if self.sim.panel().asking and self.chance.random() < odds:
-                await step()
-
-    async def revert(self):
-        taken = [job.undoes for job in self.jobs]
-        done = [job for job in self.jobs if job.effect and job.operation and not job.undoes]
-        for job in [job for job in done if job not in taken][-1:]:
-            await self.propose(
-                Revert("revert_operation", {"operationId": job.operation}, undoes=job)
-            )
-            await self.see_through()
-
-    async def apply(self, jobs=None):
-        """A fresh token if there is one, or else a spent one."""
-        for job in jobs or [job for job in self.jobs if not job.sent][-1:] or self.recent():
-            job.sent = True
-            self.begin(job, "apply_plan", confirmationToken=job.token)
-
-    async def ask(self):
-        for job in self.recent():
-            if job.operation:
-                self.begin(job, "get_operation", operationId=job.operation)
-
-    async def cancel(self):
-        for row in (await self.rig.read("list_operations", limit=1))["operations"]:
-            call = self.rig.call("cancel_operation", operationId=row["operationId"])
-            self.calls.append(asyncio.ensure_future(call))
-
-    def recent(self):
-        return [self.chance.choice([*self.jobs[-3:], self.jobs[-1]])] if self.jobs else []
-
-    def begin(self, job, tool, **arguments):
-        self.calls.append(asyncio.ensure_future(self.tell(job, tool, **arguments)))
-
-    async def tell(self, job, tool, **arguments):
-        reply = await self.rig.call(tool, **arguments)
-        if job.operation not in ("", reply.get("operationId", job.operation)):
-            self.witness.violations.append(f"twice: {job} is also {reply['operationId']}")
-        job.operation = reply.get("operationId", job.operation)
-        with self.sim.musician():
-            self.witness.told(job, status(reply), certain="operationId" in reply)
-        return reply
-
-    async def compare(self):
-        """What agents read is what Live holds."""
-        await self.breathe()
-        await self.heal()
-        facts = self.witness.facts
-        held = {(key[1], value) for key, value in facts.items() if key[0] != "clip"}
-        held |= {value[:3] for key, value in facts.items() if key[0] == "clip"}
-        read = {("song", round((await self.rig.read("get_live_state"))["tempo"], 2))}
-        for track in (await self.rig.read("list_tracks"))["tracks"]:
-            name, where = track["name"], {"trackId": track["id"]}
-            read.add((name, round(track["volume"], 4)))
-            if name != "Guitar":
-                slots = (await self.rig.read("list_clips", **where))["clips"]
-                read |= {(name, row, c["name"]) for row, c in enumerate(slots) if c["hasClip"]}
-            if name in errands.MIDI_TRACKS:
-                clips = (await self.rig.read("list_arrangement_clips", **where))["clips"]
-                read |= {(name, (c["startBeats"], c["endBeats"]), c["name"]) for c in clips}
-        if facts is self.witness.facts and read != held:
-            self.witness.violations.append(f"stale mirror: {read - held} for {held - read}")
 
     # The performer and the musician
 
@@ -288,10 +170,11 @@ class History:
 
     async def lose(self):
         await self.through(self.wire().lost())
-        await self.chance.choices([self.drop, self.restart, self.reload], [8, 2, 1])[0]()
+        await self.chance.choices([self.drop, self.restart, self.reload], [7, 2, 2])[0]()
 
     async def restart(self):
         """The link goes first, so the sidecar has no last word."""
+        self.tally["sidecars ended"] += 1
         self.cut()
         for call in self.calls:
             call.cancel()
@@ -306,6 +189,7 @@ class History:
         await self.heal()
 
     async def reload(self):
+        self.tally["devices ended"] += 1
         for job in self.jobs:
             job.reloaded |= job.sent
         self.dead = self.link.active

@@ -32,10 +32,6 @@ class Job:
     def __repr__(self):
         return f"{self.line or self.tool} ({self.operation or 'no id yet'})"
 
-    @property
-    def is_take(self):
-        return self.tool in ("export_looper_clip", "keep_loop")
-
     def wrote(self, write):
         member, mark = self.signature
         return write.member == member and mark in write.args
@@ -82,6 +78,16 @@ class Rewrite(Job):
 
     def revert_overwrites(self, edit):
         return False
+
+
+class Deletion(Job):
+    """Deletes the clip `key`, whose fact its author read as `result`."""
+
+    def explains(self, key, old, new):
+        return key == self.key and new is None
+
+    def overwrites(self, old, edit):
+        return old != self.result
 
 
 class Revert(Job):

@@ -56,10 +56,11 @@ def from_schema(chance, schema, name=""):
         return chance.choice(schema["enum"])
     match schema.get("type"):
         case "object":
+            odds = min(0.3, 3 / len(schema.get("properties") or "-"))
             return {
                 key: from_schema(chance, part, key)
                 for key, part in schema.get("properties", {}).items()
-                if key in schema.get("required", ()) or chance.random() < 0.3
+                if key in schema.get("required", ()) or chance.random() < odds
             }
         case "array":
             items = schema.get("items", {})

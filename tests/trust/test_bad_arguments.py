@@ -22,7 +22,27 @@ SOUND = {
     "set_looper_state": LOOPER | {"targetState": "Stop"},
     "create_arrangement_midi_clip": arrangement(2),
     "create_midi_clip": session(notes=arrangement(2)["notes"]),
+    "get_midi_clip_notes": {"trackId": "Drums", "clipId": "Beat"},
+    "edit_notes": {"trackId": "Drums", "clipId": "Beat", "transpose": 2},
+    "export_midi_file": {"trackId": "Drums", "clipId": "Beat", "path": "~/beat.mid"},
+    "list_device_parameters": {"trackId": "Keys", "deviceId": "Auto Filter"},
+    "perform": {"action": "launch", "trackId": "Drums", "clipId": "Beat"},
 }
+BEAT = {"target": "clip", "track": "Drums", "clip": "Beat"}
+CHANGES = [
+    {"op": "create", "target": "track", "type": "midi", "name": "Sub", "before": "Keys"},
+    {"op": "set", "target": "track", "track": "Keys", "volumeDb": -3, "pan": 0.5, "color": "red"},
+    {"op": "set", "target": "track", "track": "Keys", "send": "A-Reverb", "sendDb": -6},
+    {"op": "create", "target": "clip", "track": "Keys", "at": "9", "bars": 2, "notation": "1 C3"},
+    {"op": "set", **BEAT, "loopStart": "1", "loopEnd": "1.3", "start": "1", "name": "B"},
+    {"op": "place", **BEAT, "at": "5.2.1", "times": 2},
+    {"op": "place", **BEAT, "at": "32b", "bars": 3},
+    {"op": "duplicate", **BEAT, "toTrack": "Keys", "toScene": "Verse"},
+    {"op": "delete", "target": "scene", "scene": "Bridge"},
+    {"op": "set", "target": "device", "track": "Keys", "device": "Auto Filter"}
+    | {"parameter": "Frequency", "value": "800 Hz"},
+    {"op": "set", "target": "song", "meter": "6/8", "key": "F# Minor"},
+]
 
 
 @pytest.fixture(autouse=True)
@@ -34,23 +54,29 @@ def own_folders(tmp_path, monkeypatch):
 
 
 async def test_every_tool_survives_arguments_made_from_its_schema_and_spoilt(studio, caplog):
-    faults = []
+    faults, accepted = [], set()
     for tool in TOOLS:
         chance = random.Random(tool.name)
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS * (10 if tool.name == "edit_set" else 1)):
             arguments = from_schema(chance, tool.input_schema)
-            if chance.random() < 0.5:
+            if chance.random() < 0.7:
                 arguments |= SOUND.get(tool.name, {})
+                if "changes" in arguments:
+                    arguments["changes"] = chance.sample(CHANGES, chance.choice([1, 1, 2]))
             if "expectedStateVersion" in tool.input_schema["properties"]:
                 arguments["expectedStateVersion"] = studio.sidecar.toolbox.mirror.version
             if chance.random() < 0.75 and isinstance(spoilt := spoil(chance, arguments), dict):
                 arguments = spoilt
             result = await studio.client.call_tool(tool.name, arguments)
             error = result.structured_content.get("error")
+            if not error:
+                accepted.add(tool.name)
             if len(result.content[0].text) > 50_000 or (error and not is_clear(error)):
                 cause = caplog.records[-1].exc_info[1] if caplog.records else error
                 faults.append(f"{tool.name} {json.dumps(arguments)[:300]}: {cause!r:.200}")
     assert not faults, "\n".join(faults)
+    # Otherwise the calls would test little but the first complaint.
+    assert accepted >= {*SOUND, "edit_set"}
     assert (studio.sim.bridge.writes, studio.changes(), studio.sim.console) == ([], [], [])
 
 

@@ -14,7 +14,7 @@ async def test_fault_histories_break_no_guarantee(tmp_path, first):
     assert violations == []
     # Histories in which little runs would prove little.
     assert tally["writes run"] >= 50
-    assert all(tally[what] for what in ("reverts run", "restart", "reload", "NOT_RECEIVED"))
+    assert all(tally[what] for what in ("reverts run", "sidecars ended", "devices ended"))
 
 
 @pytest.mark.parametrize(("mutant", "fault"), [("no-id-memory", "twice"), ("no-recheck", "lost")])

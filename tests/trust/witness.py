@@ -12,7 +12,7 @@ def picture(song):
     """Every fact that an agent or the musician can change in a history."""
     facts = {("tempo", "song"): round(song.tempo, 2)}
     for track in song.tracks:
-        facts["volume", track.name] = round(track.mixer_device.volume.value, 4)
+        facts["pan", track.name] = round(track.mixer_device.panning.value, 4)
         places = [(row, slot.clip) for row, slot in enumerate(track.clip_slots) if slot.clip]
         places += [((c.start_time, c.end_time), c) for c in track.arrangement_clips]
         for place, clip in places:
@@ -94,6 +94,11 @@ class Witness:
         for job in started:
             self._count(job, mode)
 
+    def _destroyed_anything(self, job):
+        """Removed a take, or a clip that the musician made or touched."""
+        removed = {key: old for key, (old, new) in job.effect.items() if new is None}
+        return any(old[0] == "Takes" or key in self._edited for key, old in removed.items())
+
     def _count(self, job, mode):
         job.runs += 1
         job.ran_after = self.edits
@@ -105,5 +110,5 @@ class Witness:
         in_time = TOO_SOON - SLACK <= age <= SHOWN_FOR + SLACK
         if self._confirmed and in_time and shows(self._line, job.line) and mode != "locked":
             self._confirmed = False
-        elif mode != "studio" or (job.undoes and job.undoes.is_take):
+        elif mode != "studio" or self._destroyed_anything(job):
             self.violations.append(f"unapproved: {job} in {mode}, showing {self._line!r}")

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -101,7 +101,9 @@ class Switches:
         "How an observer's argument gives objects.", "flat", "without_name"
     )
     add_new_notes_result: str = switch("How add_new_notes gives its ids.", "list", "json", "void")
-    no_object_id: str | int = switch("The id of a LiveAPI object with no target.", "0", 0, "id 0")
+    no_object_id: str | int = switch(
+        "The id of a LiveAPI object with no target.", cast(str | int, "0"), 0, "id 0"
+    )
     api_float32: bool = switch("Whether get, set and call cut floats to 32 bits.", False, True)
     max_surface_string: int = switch(
         "The longest text that reaches a Remote Script whole.", 1 << 24, 32767
