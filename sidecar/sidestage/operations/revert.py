@@ -44,7 +44,8 @@ async def plan_revert(draft: Draft, operation: Operation) -> dict[str, Any]:
     lasting = list(dict.fromkeys(say for n, say in intent.permanent.items() if n in report.wrote))
     changes = []
     # A scene goes last, because its clips on new tracks count towards those tracks' fingerprints.
-    for undo in sorted(intent.undo[::-1], key=lambda undo: bool(undo.data.get("last"))):
+    ordered = sorted(intent.undo, key=lambda undo: not undo.data.get("last"))
+    for undo in reversed(ordered):
         try:
             if undo.step in report.wrote:
                 changes.append(await _INVERSES[undo.kind](draft, report, fill(undo.data, report)))
