@@ -9,6 +9,7 @@ import type { Panel } from "./panel";
 import { asStop, type Batch, type Mode, type Report, Stop } from "./protocol";
 import { type Approval, expired, type Run } from "./run";
 import { Runner } from "./runner";
+import { SCRATCH_WORDS, Scratch } from "./scratch";
 import { Standing } from "./standing";
 import { validate } from "./validate";
 import { requestLine } from "./wording";
@@ -39,6 +40,7 @@ export class Desk {
   mode: Mode = "stage";
   readonly memory = new Memory();
   private readonly runner: Runner;
+  private readonly scratch: Scratch;
   private queue: Request[] = [];
   private shown: Shown | null = null;
   private current: Run | null = null;
@@ -49,6 +51,7 @@ export class Desk {
     private readonly panel: Panel,
   ) {
     this.runner = new Runner(context);
+    this.scratch = new Scratch(context.live);
     panel.request(null);
     panel.takes("", false);
   }
@@ -145,9 +148,12 @@ export class Desk {
         throw new Stop("BUSY", "Keep is already armed. End those takes first.");
       }
       const found = survey(this.context, batch);
-      report.line = requestLine(batch.ends ? ["END TAKES: ", ...batch.line] : batch.line, found);
+      const lead = batch.ends ? ["END TAKES: "] : batch.scratch ? [SCRATCH_WORDS] : [];
+      report.line = requestLine([...lead, ...batch.line], found);
       const harmless = [...found.harms.values()].every((harm) => harm.ours);
-      if (this.mode === "studio" && harmless && !batch.ends && !batch.press) {
+      if (this.scratch.covers(batch)) {
+        this.start(request, { harms: found.harms, deadline: batch.startBy });
+      } else if (this.mode === "studio" && harmless && lead.length === 0 && !batch.press) {
         this.start(request, { harms: new Map(), deadline: batch.startBy });
       } else {
         this.show(request, found);
@@ -171,6 +177,7 @@ export class Desk {
     const { context, runner, memory, panel } = this;
     const announce = () => memory.announce(report);
     this.current = runner.start(batch, approval, report, announce, () => {
+      if (batch.scratch) this.scratch.open(batch, report);
       if (report.state === "done") {
         if (batch.ends === this.standing?.report.id)
           this.standing?.end("An agent asked to end it, and the performer agreed.");

@@ -83,6 +83,8 @@ export interface Batch extends Program {
   standing?: { count: number; guards: Guard[]; rounds: Program[] };
   /** The id of the standing plan that this batch ends. */
   ends?: string;
+  /** Its press also covers later batches that stay inside the tracks that it makes. */
+  scratch?: boolean;
   /** Wait for a press even in Studio mode. No field can spare a batch its press. */
   press?: boolean;
 }

@@ -11,6 +11,7 @@ from sidestage.cli.doctor import doctor
 from sidestage.cli.history import history
 from sidestage.cli.install import install, uninstall
 from sidestage.cli.mcp import mcp
+from sidestage.cli.selftest import selftest
 from sidestage.cli.serve import serve, stop
 from sidestage.cli.sim import sim
 from sidestage.cli.stage import stage
@@ -46,6 +47,7 @@ def _options(
 app.command()(install)
 app.command()(uninstall)
 app.command()(doctor)
+app.command()(selftest)
 app.command()(mcp)
 app.command()(serve)
 app.command()(stop)

@@ -68,7 +68,7 @@ def call(
         typer.echo("\n".join(_describe(tools[tool])))
     else:
         params = {"name": tool, "arguments": _read_arguments(arguments or [])}
-        result = _request(connect(home), "tools/call", params)
+        result = request(connect(home), "tools/call", params)
         result = result or tool_error("SIDECAR_LOST", LOST_CALL, "unknown")
         text = result["content"][0]["text"]
         if sys.stdout.isatty():
@@ -117,7 +117,7 @@ def _parse_object(text: str | bytes) -> Json:
     return value
 
 
-def _request(pipe: Pipe, method: str, params: Json) -> Json | None:
+def request(pipe: Pipe, method: str, params: Json) -> Json | None:
     """The result, or None if the sidecar goes first. Ctrl+C closes the pipe, which cancels."""
     line = encode(
         {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": _ENVELOPE}}
@@ -140,7 +140,7 @@ def _request(pipe: Pipe, method: str, params: Json) -> Json | None:
 
 
 def _tools(pipe: Pipe) -> dict[str, Json]:
-    result = _request(pipe, "tools/list", {})
+    result = request(pipe, "tools/list", {})
     if result is None:
         raise Refusal("SIDECAR_LOST", "The sidecar stopped before it answered. Try again.")
     return {tool["name"]: tool for tool in result["tools"]}

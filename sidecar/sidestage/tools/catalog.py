@@ -10,6 +10,7 @@ from sidestage.tools import (
     looper_export,
     midi_clips,
     operations,
+    selftest,
     stage,
     tracks,
 )
@@ -36,3 +37,6 @@ TOOLS = (
     operations.revert_operation,
     operations.list_operations,
 )
+
+UNLISTED = (selftest.selftest,)
+"""For our own commands. They would cost an agent context and give it nothing."""

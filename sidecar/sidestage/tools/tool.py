@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_type_hints
 
+from sidestage.clock import Clock
 from sidestage.live.link import Link
 from sidestage.operations.pipeline import Pipeline, Progress
 from sidestage.operations.results import OUTPUT_SCHEMA
@@ -19,6 +20,7 @@ class Call(NamedTuple):
 
     link: Link
     pipeline: Pipeline
+    clock: Clock
     progress: Progress | None
 
 

@@ -20,7 +20,7 @@ from sidestage.operations.pipeline import Claim, Pipeline, Progress
 from sidestage.operations.results import error
 from sidestage.operations.tickets import sha256
 from sidestage.tools.arguments import Arguments, DirectArguments, parse
-from sidestage.tools.catalog import TOOLS
+from sidestage.tools.catalog import TOOLS, UNLISTED
 from sidestage.tools.evidence import inspect
 from sidestage.tools.paging import MAX_REPLY
 from sidestage.tools.skeleton import observe_skeleton
@@ -46,13 +46,13 @@ class Toolbox:
     tools = TOOLS
 
     def __init__(self, home: Home, clock: Clock | None = None) -> None:
-        clock = clock or Clock()
+        self._clock = clock = clock or Clock()
         self.journal = Journal(home.journal_file)
         self.mirror = Mirror(self.journal.next_state_version)
         self.link = Link(self.mirror, clock, self._publish)
         self.ledger = Ledger(self.journal, self.link, clock, self._publish)
         self.pipeline = Pipeline(self.ledger, self.link, clock, inspect)
-        self._by_name = {tool.name: tool for tool in self.tools}
+        self._by_name = {tool.name: tool for tool in (*TOOLS, *UNLISTED)}
         self._subscribers: list[Callable[[str], None]] = []
         self._restructured = asyncio.Event()
         self._replies: dict[tuple[str, Arguments], tuple[int, Use, Reply]] = {}
@@ -82,14 +82,16 @@ class Toolbox:
         self._calls += 1
         try:
             if tool is None:
-                known = ", ".join(self._by_name)
+                known = ", ".join(each.name for each in TOOLS)
                 raise Refusal("UNKNOWN_TOOL", f"There is no tool {name[:80]!r}. Use: {known}.")
             args = parse(tool.arguments, arguments or {})
             if tool.kind == "read":
                 return await self._read(tool, args)
             if tool.kind == "plan":
                 return Reply.of(await self._plan_or_run(tool, args, progress))
-            return Reply.of(await tool.body(Call(self.link, self.pipeline, progress), args))
+            return Reply.of(
+                await tool.body(Call(self.link, self.pipeline, self._clock, progress), args)
+            )
         except Refusal as refusal:
             message = refusal.message[:4000].encode(errors="replace").decode()
             return Reply.of(error(refusal.code, message, **refusal.details))
