@@ -133,6 +133,7 @@ class Rig:
     def press(self, button):
         self.advance(REACTION)
         self.sim.click(button)
+        self.advance(0.02)
 
     def advance(self, seconds):
         self.sim.advance(seconds)

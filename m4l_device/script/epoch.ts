@@ -9,6 +9,7 @@ import type { Pedals } from "./pedals";
 import type { Incoming, Mode, Report, Role } from "./protocol";
 import { Reader } from "./reader";
 import { sendToSidecar } from "./relay";
+import { PRESS_LASTS_MS } from "./standing";
 
 /** One more read may start below this, and none takes more than ten calls: 50 in all. */
 const CALL_BUDGET = 40;
@@ -26,6 +27,7 @@ export class Epoch {
   private drainedAt = 0;
   private role: Role | null = null;
   private presses: (Press & { byPedal: boolean })[] = [];
+  private recalled = false;
   /** Finished batches, held back until the mirror has heard what their writes stirred up. */
   private settling: { report: Report; backlog: number | null }[] = [];
 
@@ -65,11 +67,24 @@ export class Epoch {
     this.alarm.set(Date.now());
   }
 
-  statusChanged(): void {
+  /**
+   * Recalling a preset can make any button speak. It always makes the Pedal switch speak too,
+   * before or after, so presses count only if the switch kept quiet until their turn.
+   */
+  pedalSwitchSpoke(): void {
+    this.recalled = true;
+    this.statusChanged();
+    this.alarm.set(Date.now());
+  }
+
+  private statusChanged(): void {
     if (this.linked) sendToSidecar({ t: "status", ...this.status() });
   }
 
-  /** A mapped press may arrive inside a notification, where Live refuses changes. */
+  /**
+   * A press belongs to the request on display as it comes. It is obeyed in the next turn, as a
+   * mapped one may arrive inside a notification, where Live refuses changes.
+   */
   press(button: string, byPedal: boolean): void {
     this.presses.push({ ...this.desk.notePress(button), byPedal });
     this.alarm.set(Date.now());
@@ -98,18 +113,28 @@ export class Epoch {
   turn(): void {
     const { live, watches } = this.context;
     live.beginTurn();
-    for (const press of this.presses.splice(0)) {
-      if (!press.byPedal || this.pedals.isUnderfoot(live, press.button)) this.desk.press(press);
-      else this.panel.result("Pedal ignored: it is automated or mapped to a macro");
-    }
+    this.obeyPresses();
     const due = this.desk.turn();
+    this.pedals.lift(live);
     for (const entry of this.settling) entry.backlog ??= watches.backlog;
     // Updates and reads share the turn, so that neither can starve the other.
     this.drain(this.reader.busy ? CALL_BUDGET / 2 : CALL_BUDGET);
     this.reader.serve(CALL_BUDGET);
     this.flush();
     const busy = this.reader.busy || watches.backlog > 0 || this.settling.length > 0;
-    this.alarm.set(busy ? Date.now() : due);
+    this.alarm.set(busy ? Date.now() : Math.min(due, this.pedals.due));
+  }
+
+  private obeyPresses(): void {
+    const presses = this.presses.splice(0);
+    for (const press of this.recalled ? [] : presses) {
+      const late = Date.now() - press.at > PRESS_LASTS_MS;
+      const doubt = press.byPedal ? this.pedals.doubt(this.context.live, press.button) : null;
+      if (late) this.panel.result("Live was busy. Press again");
+      else if (doubt) this.panel.result(`Pedal ignored: ${doubt}`);
+      else this.desk.press(press);
+    }
+    this.recalled = false;
   }
 
   private drain(limit: number): void {

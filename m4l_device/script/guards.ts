@@ -54,9 +54,9 @@ export class Guards {
     const observer = observers.attach(id, guard.member, 0, (args) => {
       const atoms: unknown[] = [args].flat(2);
       const value = atoms.at(-1);
-      if (atoms[0] !== "id" && typeof value === "number" && !passes(guard, member, value)) {
+      if (atoms[0] === "id" || typeof value !== "number") return;
+      if (!passes(guard, member, member.type === "bool" ? value !== 0 : value))
         this.broken.add(guard);
-      }
     });
     if (!observer)
       throw new Stop("BUSY", "No observer is free to watch over this plan. Try again.");

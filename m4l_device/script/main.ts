@@ -7,7 +7,6 @@ import { Panel } from "./panel";
 import { Pedals } from "./pedals";
 import type { Mode } from "./protocol";
 import { NodeProcess, sendToSidecar } from "./relay";
-import { PRESS_LASTS_MS } from "./standing";
 
 const MODES: Mode[] = ["stage", "studio", "locked"];
 const LINKED = 1;
@@ -21,36 +20,12 @@ const panel = new Panel();
 const pedals = new Pedals(panel);
 const unpacker = new Unpacker();
 const nodeProcess = new NodeProcess(() => panel.link("Node has not started: reload this device"));
-const alarm = new Alarm(turn, () => nodeProcess.up);
+const alarm = new Alarm(
+  () => epoch?.turn(),
+  () => nodeProcess.up,
+);
 /** LiveAPI is unusable until live.thisdevice bangs, and controls may speak before that. */
 let epoch: Epoch | null = null;
-/**
- * Recalling a preset can make any button speak. It always makes the Pedal switch speak too, before
- * or after, so presses wait for the next turn and count only if the switch kept quiet.
- */
-const presses: { button: string; byPedal: boolean; at: number }[] = [];
-let recalled = false;
-
-function turn(): void {
-  const heard = presses.splice(0);
-  const real = recalled ? [] : heard;
-  recalled = false;
-  if (!epoch) return;
-  for (const { button, byPedal, at } of real) {
-    if (Date.now() - at > PRESS_LASTS_MS) panel.result("Live was busy. Press again");
-    else if (byPedal && pedals.cameFromUndo(button)) panel.result("Pedal ignored: that was Undo");
-    else epoch.press(button, byPedal);
-  }
-  epoch.turn();
-  pedals.lift();
-  alarm.set(pedals.due);
-}
-
-function note(button: string, byPedal: boolean): void {
-  if (!epoch) return;
-  presses.push({ button, byPedal, at: Date.now() });
-  alarm.set(Date.now());
-}
 
 /** live.thisdevice bangs again on a preset load or a save, which changes nothing for us. */
 export function bang(): void {
@@ -68,20 +43,17 @@ export function mode(index: number): void {
 }
 
 export function press(button: string): void {
-  note(button, false);
+  epoch?.press(button, false);
 }
 
 export function pedal(button: string): void {
-  if (pedals.hear(button)) note(button, true);
+  if (pedals.hear(button)) epoch?.press(button, true);
   if (epoch) alarm.set(pedals.due);
 }
 
 export function pedalswitch(on: number): void {
   pedals.switchTo(on === 1);
-  if (!epoch) return;
-  recalled = true;
-  epoch.statusChanged();
-  alarm.set(Date.now());
+  epoch?.pedalSwitchSpoke();
 }
 
 export function node(status: unknown): void {

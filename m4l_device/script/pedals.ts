@@ -1,7 +1,7 @@
 // Footswitches. Live can map only parameters that automation, macros and the API can reach too,
 // so a pedal's press counts only while Pedal is on and nothing else drives the parameter.
 
-import { Live } from "./live";
+import type { Live } from "./live";
 import type { Panel } from "./panel";
 
 /** A bouncing contact or a repeating pedal gives one press, however long it goes on. */
@@ -24,7 +24,6 @@ export class Pedals {
   private readonly buttons = new Map(
     Object.keys(NAMES).map((name) => [name, { heardAt: 0, liftAt: NEVER, delay: LIFT_MS }]),
   );
-  private adapter: Live | null = null;
 
   constructor(private readonly panel: Panel) {}
 
@@ -51,21 +50,22 @@ export class Pedals {
     return this.on && quiet;
   }
 
-  /** Undo can put a button back down. It leaves something to redo, which a real press wipes. */
-  cameFromUndo(name: string): boolean {
-    const live = this.live();
+  /** Why this press may not be a foot's, if there is a reason. */
+  doubt(live: Live, name: string): string | null {
+    if (!this.isUnderfoot(live, name)) return "it is automated or mapped to a macro";
+    // Undo can put a button back down. It leaves something to redo, which a real press wipes. Live
+    // may be slow to show that, and a lost take is worse than a spare one, so Keep is not doubted.
     const button = this.buttons.get(name);
-    if (!button || !live.get(live.song, "can_redo") || !this.isDown(live, name)) return false;
+    if (!button || !live.get(live.song, "can_redo") || !this.isDown(live, name)) return null;
     // Lifting it at once would add a step that the musician could never undo past.
     button.liftAt = Date.now() + SLOWEST_LIFT_MS;
-    return true;
+    return name === "keep" ? null : "that was Undo";
   }
 
-  lift(): void {
+  lift(live: Live): void {
     for (const [name, button] of this.buttons) {
       if (button.liftAt > Date.now()) continue;
       button.liftAt = NEVER;
-      const live = this.live();
       if (!this.isDown(live, name) || !this.isUnderfoot(live, name)) continue;
       // The foot may still be there, and what it sends next is the same press.
       if (button.heardAt) button.heardAt = Date.now();
@@ -74,7 +74,7 @@ export class Pedals {
     }
   }
 
-  isUnderfoot(live: Live, name: string): boolean {
+  private isUnderfoot(live: Live, name: string): boolean {
     const parameter = parameterOf(live, name);
     if (!parameter) return false;
     return (
@@ -85,12 +85,6 @@ export class Pedals {
   private isDown(live: Live, name: string): boolean {
     const parameter = parameterOf(live, name);
     return parameter !== undefined && live.get(parameter, "value") === 1;
-  }
-
-  private live(): Live {
-    this.adapter ??= new Live();
-    this.adapter.beginTurn();
-    return this.adapter;
   }
 }
 

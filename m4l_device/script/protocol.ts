@@ -105,6 +105,8 @@ export interface Report {
   line?: string;
   shownUntil?: number;
   question?: { about: string; value: unknown };
+  /** Why the last press of Keep kept nothing. */
+  missed?: string;
   takes?: { round: number; at: number; report: Report }[];
 }
 

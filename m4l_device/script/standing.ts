@@ -36,13 +36,13 @@ export class Standing {
   keep(pressedAt: number): void {
     const { context, panel } = this.parts;
     if (this.takes.length + this.underWay >= this.plan.count) {
-      panel.result("Not kept: the last take is still being saved");
+      this.miss("the last take is still being saved");
       return;
     }
     try {
       requireAll(context, this.plan.guards);
     } catch (thrown) {
-      panel.result(`Not kept: ${asStop(thrown).message}`);
+      this.miss(asStop(thrown).message);
       return;
     }
     for (const [round, program] of this.plan.rounds.entries()) {
@@ -51,11 +51,11 @@ export class Standing {
       if (report.state === "running") panel.result(`Saving: ${lineOf(program)}`);
       if (report.state !== "refused") return;
       if (report.code === "EXPIRED") {
-        panel.result("Not kept: Live was busy. Press again");
+        this.miss("Live was busy. Press again");
         return;
       }
     }
-    panel.result("Not kept: no free slot is left");
+    this.miss("no free slot is left");
   }
 
   end(why: string): void {
@@ -73,16 +73,27 @@ export class Standing {
       this.underWay--;
       // A round that made nothing uses up neither a take nor its slot.
       const made = Object.keys(report.prints).length > 0;
-      if (made) this.takes.push({ round, at: pressedAt, report });
-      else this.used.delete(round);
+      if (made) {
+        this.takes.push({ round, at: pressedAt, report });
+        this.report.missed = undefined;
+      } else {
+        this.used.delete(round);
+      }
       if (report.state === "refused") return;
       if (report.state === "done") panel.result(`Done: ${lineOf(program)}`);
-      else panel.result(`${made ? "Kept, but check it" : "Not kept"}: ${report.message}`);
+      else if (made) panel.result(`Kept, but check it: ${report.message}`);
+      else this.miss(report.message ?? "");
       if (this.takes.length >= this.plan.count) this.ending ??= "All the takes have been kept.";
       this.update();
     };
     runner.start(program, approval, report, () => {}, ended);
     return report;
+  }
+
+  private miss(why: string): void {
+    this.report.missed = `Not kept: ${why}`;
+    this.parts.panel.result(this.report.missed);
+    this.parts.memory.announce(this.report);
   }
 
   private update(): void {

@@ -42,7 +42,7 @@ async def test_cancelling_a_call_takes_its_request_off_the_display(rig, transpor
         )
         while "Confirm" not in await reports.get():
             pass
-        assert rig.sim.panel().asking
+        await rig.until(lambda: rig.sim.panel().asking)
         call.cancel()
         await rig.until(lambda: not rig.sim.panel().asking)
     rig.press("Confirm")

@@ -38,7 +38,6 @@ def stomp(rig, button, kind="momentary"):
 
 def keep(rig):
     rig.press("Keep")
-    rig.advance(0.02)
     return rig.sim.panel().result
 
 

@@ -116,7 +116,7 @@ async def test_a_set_saved_with_a_button_down_hears_the_first_stomp(start):
 async def test_no_tool_or_batch_reaches_a_pedals_parameter(studio):
     rig = studio
     rig.sim.set_pedal(True)
-    await confirmed(rig, "keep_loop", takes=1)
+    await rig.do("keep_loop", takes=1)
     reply = await rig.try_plan(
         "control_looper",
         deviceId="master:device-0",

@@ -12,13 +12,13 @@ from sidestage.sim.live.looper import OVERDUB
 from sidestage.sim.switches import Switches
 from tests.jobs.cases import session
 from tests.rig import status
-from tests.stage.stagehand import confirmed, finish, keep, looper, stomp, takes, under
+from tests.stage.stagehand import finish, keep, looper, stomp, takes, under
 
 pytestmark = pytest.mark.anyio
 
 
 async def arm(rig, count, **arguments):
-    result = await confirmed(rig, "keep_loop", takes=count, **arguments)
+    result = await rig.run(await rig.read("keep_loop", takes=count, **arguments))
     assert result["observed"]["keepArmed"] is True, result
     return {"operationId": result["operationId"]}
 

@@ -39,6 +39,7 @@ class Report(Message):
     shown_until: float | None = None
     question: Question | None = None
     takes: list[Take] = []
+    missed: str | None = None
 
     @property
     def final(self) -> bool:

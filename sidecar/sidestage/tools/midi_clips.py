@@ -1,7 +1,7 @@
 """Planning new MIDI clips, in a Session slot or in the Arrangement."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -13,7 +13,7 @@ from sidestage.music.notes import MAX_BEATS, Note, resolve_overlaps, summarise
 from sidestage.operations.draft import NOTHING_TO_UNDO, Draft, Name, step_of
 from sidestage.operations.template import SPREAD, Step, current_id
 from sidestage.operations.tickets import sha256
-from sidestage.tools.arguments import DirectArguments, NewName, Schema, TrackId
+from sidestage.tools.arguments import DirectArguments, NewName, TrackId
 from sidestage.tools.bars import (
     StartBar,
     bar_words,
@@ -31,27 +31,10 @@ from sidestage.tools.destinations import (
     require_not_recording,
 )
 from sidestage.tools.live_state import identity_token, set_fingerprint
-from sidestage.tools.note_arguments import Notation, given_notes
+from sidestage.tools.note_arguments import JsonNotes, Notation, given_notes
 from sidestage.tools.tool import Json, plan_tool
 
 _MAX_LISTED = 20
-_NUMBER, _INTEGER = {"type": "number"}, {"type": "integer"}
-_NOTE = {
-    "type": "object",
-    "properties": {
-        "pitch": _INTEGER,
-        "start": _NUMBER,
-        "duration": _NUMBER,
-        "velocity": _INTEGER,
-        "mute": {"type": "boolean"},
-    },
-    "required": ["pitch", "start", "duration", "velocity"],
-}
-JsonNotes = Annotated[
-    list[Any] | None,
-    Schema({"type": "array", "items": _NOTE}),
-    Field(description="Up to 4096. Beats from the clip's start; pitch 60 is C3; velocity 1-127."),
-]
 Length = Annotated[float | None, Field(gt=0, le=MAX_BEATS, description="In quarter notes.")]
 
 

@@ -16,10 +16,27 @@ from sidestage.music.notation import parse_notation
 from sidestage.music.notes import Note, read_notes
 from sidestage.music.pitch import describe_pitch, parse_pitch
 from sidestage.operations.draft import Draft
-from sidestage.tools.arguments import Arguments
+from sidestage.tools.arguments import Arguments, Schema
 from sidestage.tools.bars import require_one
 from sidestage.tools.drum_pads import pads_of
 
+_NUMBER, _INTEGER = {"type": "number"}, {"type": "integer"}
+_NOTE = {
+    "type": "object",
+    "properties": {
+        "pitch": _INTEGER,
+        "start": _NUMBER,
+        "duration": _NUMBER,
+        "velocity": _INTEGER,
+        "mute": {"type": "boolean"},
+    },
+    "required": ["pitch", "start", "duration", "velocity"],
+}
+JsonNotes = Annotated[
+    list[Any] | None,
+    Schema({"type": "array", "items": _NOTE}),
+    Field(description="Up to 4096. Beats from the clip's start; pitch 60 is C3; velocity 1-127."),
+]
 # The parser has its own limit, and a better message for it.
 Notation = Annotated[str | None, Field(max_length=1 << 24)]
 

@@ -82,7 +82,7 @@ def standing(under_way: Sequence[Operation]) -> Json | None:
     for plan in under_way:
         if plan.armed and plan.report:
             count = f"{len(plan.report.takes)} of {plan.intent.take_count}"
-            return {"count": count, "line": line(plan)}
+            return {"count": count, "line": plan.report.missed or line(plan)}
     return None
 
 

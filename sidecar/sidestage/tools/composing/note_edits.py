@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from typing import Annotated, Any
 
 from sidestage.errors import Refusal
 from sidestage.live.ids import find_clip, find_track
@@ -14,11 +13,12 @@ from sidestage.music.notes import Note, resolve_overlaps, summarise
 from sidestage.music.pitch import pitch_class_name
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import current_id
-from sidestage.tools.arguments import PlanArguments, Schema
+from sidestage.tools.arguments import PlanArguments
 from sidestage.tools.bars import plan_meter
 from sidestage.tools.composing.note_writes import counts_of, editable_notes, write_changes
 from sidestage.tools.drum_pads import pads_of
 from sidestage.tools.note_arguments import (
+    JsonNotes,
     Notation,
     Range,
     RangeArguments,
@@ -38,9 +38,7 @@ class NoteEdit(RangeArguments, PlanArguments):
     note_ids: list[int] | None = None
     remove: bool = False
     notation: Notation = None
-    notes: Annotated[list[Any] | None, Schema({"type": "array", "items": {"type": "object"}})] = (
-        None
-    )
+    notes: JsonNotes = None
     transpose: int = 0
     in_scale: bool = False
     grid: str = "1/16"

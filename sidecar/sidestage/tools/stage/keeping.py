@@ -88,8 +88,6 @@ async def _arm_keep(
     looper, track, _ = first
     rounds = [_round(first._replace(slot=slot), stem) for slot in slots[: count + _SPARE_SLOTS]]
     draft.stand(count, _each_press(first), rounds)
-    # It gives the Keep button a meaning, and only a press can take that away again.
-    draft.options["press"] = True
     source = Name(track_of(looper)["name"])
     draft.line = [f"ARM KEEP x{count} ", source, " > ", Name(track["name"])]
     draft.evidence = ["keepArmed"]
