@@ -1,9 +1,12 @@
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from m4l_device.build import ROOT
 from sidestage.cli.app import app
 from sidestage.cli.installing import contents
 
@@ -82,3 +85,12 @@ def release(tmp_path, monkeypatch):
         monkeypatch.setattr(contents, "BUILT", built)
 
     return switch_to
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(command, cwd=ROOT, check=True)
+    (built,) = folder.iterdir()
+    return built

@@ -1,22 +1,9 @@
 import json
-import subprocess
-import sys
 import tomllib
 import zipfile
 
-import pytest
-
 from m4l_device.build import ROOT
 from scripts.release import lay_out_bundle
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(command, cwd=ROOT, check=True)
-    (built,) = folder.iterdir()
-    return built
 
 
 def test_the_wheel_carries_everything_that_was_built(wheel):
