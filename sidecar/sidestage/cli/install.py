@@ -20,7 +20,7 @@ _LIVE_STEPS = [
     "In Live's browser, open User Library > Presets > Audio Effects > Max Audio Effect, and drag "
     "Sidestage onto the Main track. If it was loaded already, open the Set again.",
     "Optional, for the browser, clip envelopes and one undo step per change: restart Live, and "
-    "choose Sidestage as a Control Surface under Settings > Link, Tempo & MIDI.",
+    "choose Sidestage as a Control Surface in Settings, on the Tempo & MIDI page.",
 ]
 
 
