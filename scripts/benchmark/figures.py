@@ -1,0 +1,27 @@
+"""Samples, and the Markdown in which they are reported."""
+
+import math
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+
+def p99(samples: Sequence[float]) -> float:
+    """Of 100 samples or fewer, the worst."""
+    return sorted(samples)[min(math.floor(len(samples) * 0.99), len(samples) - 1)]
+
+
+def number(value: float) -> str:
+    return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}"
+
+
+def spread(samples: Sequence[float]) -> str:
+    return f"{number(median(samples))} / {number(p99(samples))}"
+
+
+def verdict(value: float, most: float) -> str:
+    return f"{most:g}, {'met' if value <= most else '**missed**'}"
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

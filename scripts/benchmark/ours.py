@@ -1,0 +1,127 @@
+"""Sidestage as its users run it: a sidecar process, and `sidestage mcp` for each client."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from scripts.benchmark.clients import SIDESTAGE, Client, Json, Stdio, Timed
+from scripts.benchmark.peers import Note
+from sidestage.home import Home
+from sidestage.server.lock import claim
+from sidestage.server.pipe_client import ask
+from sidestage.sim.live import Song
+from sidestage.sim.simulator import Simulator
+
+DELAY_MS = 1
+"""What each Max message is taken to cost. Nobody has recorded the real figure."""
+_PATIENCE = 30
+
+
+@dataclass(frozen=True)
+class Installation:
+    home: Home
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, "SIDESTAGE_HOME": str(self.home.path)}
+
+    def client(self) -> Stdio:
+        """The first one starts the sidecar."""
+        return Stdio([*SIDESTAGE, "mcp"], self.environment, self.home.path)
+
+    def await_device(self) -> None:
+        def ready() -> bool:
+            status = ask(self.home, "status")
+            return status is not None and status["device"]["mode"] == "studio"
+
+        until(ready)
+
+    def stop(self) -> None:
+        ask(self.home, "stop")
+        lock = claim(self.home, _PATIENCE)
+        assert lock
+        lock.release()
+
+    def sidecar_mib(self) -> float:
+        status = ask(self.home, "status")
+        assert status
+        return float(psutil.Process(status["pid"]).memory_info().rss / 2**20)
+
+
+@dataclass(frozen=True)
+class Ours(Installation):
+    simulator: Simulator
+    agent: Stdio
+
+
+@contextmanager
+def installed() -> Iterator[Installation]:
+    with tempfile.TemporaryDirectory(prefix="sidestage-", ignore_cleanup_errors=True) as folder:
+        installation = Installation(Home(Path(folder)))
+        try:
+            yield installation
+        finally:
+            installation.stop()
+
+
+@contextmanager
+def running(song: Song, delay_ms: float = DELAY_MS) -> Iterator[Ours]:
+    """With the device in Studio mode, just connected."""
+    with (
+        installed() as installation,
+        installation.client() as agent,
+        Simulator(song, installation.home, message_delay_ms=delay_ms) as simulator,
+    ):
+        simulator.set_mode("studio")
+        installation.await_device()
+        yield Ours(installation.home, simulator, agent)
+
+
+def until(holds: Callable[[], object]) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    while not holds():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing happened for {_PATIENCE} s.")
+        time.sleep(0.005)
+
+
+def version(client: Client) -> Json:
+    """The argument that says that the agent has just read the Set."""
+    return {"expectedStateVersion": client.call("get_live_state").data["stateVersion"]}
+
+
+def token(plan: Timed) -> Json:
+    return {"confirmationToken": plan.data["confirmation"]["token"]}
+
+
+def write(client: Client, tool: str, arguments: Mapping[str, Any]) -> Timed:
+    """Plan, run and verify."""
+    plan = client.call(tool, arguments)
+    result = applied(client.call("apply_plan", token(plan)))
+    return Timed(plan.ms + result.ms, result.text)
+
+
+def applied(result: Timed) -> Timed:
+    if result.data["operationOutcome"]["status"] != "applied":
+        raise RuntimeError(f"It was not applied: {result.text[:600]}")
+    return result
+
+
+def revert(client: Client, result: Timed) -> Timed:
+    return write(client, "revert_operation", {"operationId": result.data["operationId"]})
+
+
+def in_our_words(notes: Sequence[Note]) -> list[Json]:
+    return [{key.removesuffix("_time"): value for key, value in note.items()} for note in notes]
+
+
+def new_clip(track: int, slot: int, notes: Sequence[Note]) -> Json:
+    place = {"trackId": f"track-{track}", "clipId": f"track-{track}:clip-{slot}"}
+    return place | {"lengthBeats": len(notes) / 4, "notes": in_our_words(notes)}
