@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 
 import jsonschema
 from mcp import Client
@@ -11,6 +11,7 @@ from sidestage.clock import Clock
 from sidestage.home import Home
 from sidestage.operations.results import OUTPUT_SCHEMA
 from sidestage.server.sidecar import Sidecar
+from sidestage.sim.remote import SIDESTAGE, load_remote_script
 from sidestage.sim.sets import default_set
 from sidestage.sim.simulator import AMXD, Simulator
 from sidestage.sim.snapshot import diff
@@ -54,7 +55,7 @@ class Rig:
         self.home = home
         self.clock = SimClock(sim)
         self.sidecar = self.client = self._serving = None
-        self.before = None
+        self.before = self.script = None
 
     # The agent
 
@@ -151,6 +152,10 @@ class Rig:
         if self.sidecar and self.sidecar.toolbox.link.active:
             await self.sidecar.toolbox.link.read([])
 
+    def remote_script(self):
+        """Loaded for the length of a `with` block."""
+        return load_remote_script(self.sim, SIDESTAGE, {"SIDESTAGE_HOME": str(self.home.path)})
+
     def mark(self):
         self.before = self.sim.snapshot()
 
@@ -203,12 +208,17 @@ class Rig:
 
 
 @asynccontextmanager
-async def running(folder, song=None, *, mode="stage", switches=None, device_on=None, amxd=AMXD):
+async def running(
+    folder, song=None, *, mode="stage", switches=None, device_on=None, amxd=AMXD, script=False
+):
+    """With `script`, Live has loaded the Remote Script."""
     home = Home(folder / "home")
     song = song or default_set(switches or Switches(), folder=folder)
     sim = Simulator(song, home, switches, device_on, amxd)
-    with sim:
+    with sim, ExitStack() as stack:
         rig = Rig(sim, home)
+        if script:
+            rig.script = stack.enter_context(rig.remote_script())
         await rig.start_sidecar()
         try:
             sim.set_mode(mode)

@@ -20,6 +20,7 @@ _MIXER = (
     r"mixer_device (volume|panning|(track|chain)_activator|(left|right)_split_stereo|sends \d+)"
 )
 _PARAMETER = rf"{_TRACK}{_CHAINS} (devices \d+ (parameters \d+|chain_selector)|{_MIXER})"
+_ANYTHING = rf"live_set|{_TRACK}( clip_slots \d+|{_CHAINS} devices \d+( parameters \d+)?)?"
 
 
 def track(song: Song, path: str) -> Track:
@@ -38,6 +39,10 @@ def session_clip(song: Song, path: str) -> Clip:
 
 def parameter(song: Song, path: str) -> DeviceParameter:
     return cast("DeviceParameter", _follow(song, path, _PARAMETER, "parameter"))
+
+
+def anything(song: Song, path: str) -> object:
+    return _follow(song, path, _ANYTHING, "part of the Set")
 
 
 def track_part(path: str) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from _Framework.ControlSurface import ControlSurface
 
-from . import envelopes, loading, paths
+from . import bookmarks, breakpoints, envelopes, loading, paths
 from .library import Library
 from .marker import Marker
-from .messages import Reply, Request, method
+from .messages import Reply, Request, bad_request, method
 from .search import Searches
 
 VERSION = "0.1.0"
+MOST_LABELS = 300
 
 
 class Sidestage(ControlSurface):
@@ -84,6 +85,25 @@ class Sidestage(ControlSurface):
     @method
     def clear_envelope(self, request: Request) -> Reply:
         return envelopes.Lane(self.song(), request).clear(request)
+
+    @method
+    def read_labels(self, request: Request) -> Reply:
+        """What Live would display for each of these values of a parameter."""
+        parameter = paths.parameter(self.song(), request.text("parameter"))
+        values = breakpoints.numbers(request.items("values"), "values")
+        if len(values) > MOST_LABELS:
+            raise bad_request(f"values takes at most {MOST_LABELS} numbers.")
+        low, high = parameter.min, parameter.max
+        return {"labels": [parameter.str_for_value(min(max(v, low), high)) for v in values]}
+
+    @method
+    def mark_objects(self, request: Request) -> Reply:
+        bookmarks.place(self.song(), request.text("key"), request.items("paths"))
+        return {}
+
+    @method
+    def find_marked(self, request: Request) -> Reply:
+        return {"paths": bookmarks.follow(self.song(), request.text("key"))}
 
     def _close_step(self) -> None:
         if self._step_is_open:

@@ -5,7 +5,8 @@ import { type Act, DELETES, type Harm } from "./judge";
 import { gone } from "./live";
 import { type Effects, liveClass, outsideTable } from "./members";
 import { type Argument, isWrite, type Program, type Ref, Stop, type Write } from "./protocol";
-import { chosen, type Setting } from "./values";
+import { scriptMethod } from "./remote";
+import { chosen } from "./values";
 import { atOnce, turnIsFull, type Work } from "./work";
 
 export type Results = Record<number, unknown>;
@@ -24,7 +25,7 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
   if (step.op === "set") {
     const member = live.member(id, step.member);
     if (!member.write) throw outsideTable(className, step.member);
-    const { among, resultOf, value }: Setting = step;
+    const { among, resultOf, value } = step;
     const given = resultOf === undefined ? value : Number(results[resultOf]);
     return {
       id,
@@ -33,7 +34,9 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
       effects: member,
     };
   }
-  const effects = liveClass(className).functions[step.name];
+  const effects = step.script
+    ? scriptMethod(step.name, false)
+    : liveClass(className).functions[step.name];
   if (!effects) throw outsideTable(className, step.name);
   const args = step.args.map((arg) => {
     if (typeof arg !== "object" || "notes" in arg) return arg;
@@ -46,7 +49,7 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
     if (index < 0) throw gone();
     return index + (arg.plus ?? 0);
   });
-  return { id, name: step.name, args, effects };
+  return { id, name: step.name, args, effects, script: step.script };
 }
 
 /** Live takes an object as two atoms, which also spares Max a new symbol for each id. */

@@ -4,13 +4,15 @@ import { Fingerprints } from "./fingerprint";
 import { Judge } from "./judge";
 import { Live } from "./live";
 import { Observers } from "./observers";
+import { Remote } from "./remote";
 import { Watches } from "./watches";
 
 export class Context {
   readonly live = new Live();
   readonly observers = new Observers(this.live);
   readonly prints = new Fingerprints(this.live);
-  readonly judge = new Judge(this.live, this.prints);
+  readonly remote = new Remote(this.live);
+  readonly judge = new Judge(this.live, this.prints, this.remote);
   readonly watches: Watches;
 
   constructor(wake: () => void) {

@@ -6,14 +6,14 @@ import { requireAll } from "./checks";
 import type { Context } from "./context";
 import { Memory } from "./memory";
 import type { Panel } from "./panel";
-import { asStop, type Batch, type Mode, type Report, Stop } from "./protocol";
+import { asStop, type Batch, isWrite, type Mode, type Report, Stop } from "./protocol";
 import { type Approval, expired, type Run } from "./run";
 import { Runner } from "./runner";
 import { SCRATCH_WORDS, Scratch } from "./scratch";
 import { Standing } from "./standing";
 import { validate } from "./validate";
 import { requestLine } from "./wording";
-import { turnIsFull } from "./work";
+import { atOnce, turnIsFull } from "./work";
 
 const SHOWN_FOR_MS = 120_000;
 /** A press this soon was meant for something else. */
@@ -39,7 +39,6 @@ export interface Press {
 
 export class Desk {
   mode: Mode = "stage";
-  readonly memory = new Memory();
   private readonly runner: Runner;
   private readonly scratch: Scratch;
   private queue: Request[] = [];
@@ -50,11 +49,38 @@ export class Desk {
   constructor(
     private readonly context: Context,
     private readonly panel: Panel,
+    readonly memory = new Memory(),
   ) {
     this.runner = new Runner(context);
     this.scratch = new Scratch(context.live);
     panel.request(null);
     panel.takes("", false);
+  }
+
+  /** The desk for the epoch after a reset. It keeps the mode, the reports and armed takes. */
+  successor(context: Context): Desk {
+    const { memory, panel, standing } = this;
+    const voided = this.shown !== null || this.queue.length > 0;
+    const cut = this.runner.nextDue < Number.POSITIVE_INFINITY;
+    const wasArmed = standing?.armed;
+    this.withdraw(reset("The request is void. Read the Set and plan again."), "Void");
+    this.runner.abandonAll(reset("What had run was not verified, so look at the Set."));
+    const next = new Desk(context, panel, memory);
+    next.mode = this.mode;
+    next.standing = standing;
+    standing?.resume({ context, runner: next.runner, memory, panel });
+    const news = [
+      wasArmed && (standing?.armed ? "Keep is still armed" : "KEEP HAS ENDED"),
+      voided && "the request is void",
+      cut && "check the last change",
+    ].filter(Boolean);
+    if (news.length > 0) panel.result(`Controllers changed: ${news.join(", ")}`);
+    return next;
+  }
+
+  /** Call it at the end of each turn, since any turn may be the last before a reset. */
+  secureTakes(): void {
+    this.standing?.secure();
   }
 
   submit(batch: Batch): void {
@@ -180,6 +206,8 @@ export class Desk {
   private start({ batch, report }: Request, approval: Approval): void {
     const { context, runner, memory, panel } = this;
     const announce = () => memory.announce(report);
+    // With Keep armed, a tidy undo history is not worth exposing the device to a reset.
+    if (!this.standing?.armed && batch.steps.some(isWrite)) atOnce(context.remote.looking());
     this.current = runner.start(batch, approval, report, announce, () => {
       if (batch.scratch) this.scratch.open(batch, report);
       if (report.state === "done") {
@@ -212,6 +240,10 @@ export class Desk {
     this.shown = null;
     this.panel.request(null);
   }
+}
+
+function reset(consequence: string): Stop {
+  return new Stop("DEVICE_RESET", `Live reset the device, as controllers changed. ${consequence}`);
 }
 
 function busy(): Stop {

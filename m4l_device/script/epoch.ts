@@ -9,12 +9,15 @@ import type { Pedals } from "./pedals";
 import type { Incoming, Mode, Report, Role } from "./protocol";
 import { Reader } from "./reader";
 import { sendToSidecar } from "./relay";
+import type { Remote } from "./remote";
 import { PRESS_LASTS_MS } from "./standing";
 
 /** One more read may start below this, and none takes more than ten calls: 50 in all. */
 const CALL_BUDGET = 40;
 /** A moving fader notifies without pause. Live gets this long between two looks at it. */
 const DRAIN_GAP_MS = 8;
+/** Live may reset the device without a bang, and then no observer speaks again. */
+const RESET_WATCH_MS = 100;
 
 const ROLE_TEXT = { active: "Connected", standby: "Standing by: another Sidestage is active" };
 
@@ -28,6 +31,8 @@ export class Epoch {
   private role: Role | null = null;
   private presses: (Press & { byPedal: boolean })[] = [];
   private recalled = false;
+  private look: Remote["look"] = null;
+  private readonly followsReset: boolean;
   /** Finished batches, held back until the mirror has heard what their writes stirred up. */
   private settling: { report: Report; backlog: number | null }[] = [];
 
@@ -35,10 +40,36 @@ export class Epoch {
     private readonly panel: Panel,
     private readonly pedals: Pedals,
     private readonly alarm: Alarm,
+    private readonly succeed: (next: Epoch) => void,
+    previous?: Epoch,
   ) {
     this.context = new Context(() => alarm.set(this.drainedAt + DRAIN_GAP_MS));
-    this.reader = new Reader(this.context.live, this.context.watches, this.context.prints);
-    this.desk = new Desk(this.context, panel);
+    const { live, watches, prints, remote } = this.context;
+    this.reader = new Reader(live, watches, prints, remote);
+    this.followsReset = previous !== undefined;
+    const look = previous?.context.remote.look;
+    // Armed takes need the script to find their objects again, sidecar or no sidecar.
+    remote.stamp = (look?.found && look.stamp) || null;
+    this.desk = previous?.desk.successor(this.context) ?? new Desk(this.context, panel);
+    this.desk.memory.epoch = this.id;
+    remote.stamp = null;
+  }
+
+  /** If Live has dropped our ids, hand over to a new epoch, and say so. */
+  renewIfReset(): boolean {
+    if (!this.canBeReset || !this.context.live.dropped) return false;
+    const next = new Epoch(this.panel, this.pedals, this.alarm, this.succeed, this);
+    next.presses = this.presses;
+    next.recalled = this.recalled;
+    this.succeed(next);
+    if (this.linked) next.linkUp();
+    // A Live that is not yet ready for the new epoch either is given time.
+    this.alarm.set(Date.now() + (next.context.live.device ? 0 : 10 * RESET_WATCH_MS));
+    return true;
+  }
+
+  private get canBeReset(): boolean {
+    return this.followsReset || this.context.remote.look !== null;
   }
 
   linkUp(): void {
@@ -57,6 +88,7 @@ export class Epoch {
 
   linkDown(): void {
     this.linked = false;
+    this.context.remote.stamp = null;
     this.context.watches.clear();
     this.resign();
   }
@@ -92,6 +124,8 @@ export class Epoch {
 
   receive(message: Incoming): void {
     if (message.t === "welcome") {
+      // What follows a welcome to the epoch before a reset still names that epoch's ids.
+      if ((message.epoch ?? this.id) !== this.id) return;
       if (message.role !== "active") this.resign();
       this.role = message.role;
       this.panel.link(
@@ -104,6 +138,8 @@ export class Epoch {
     else if (message.t === "ack") this.desk.memory.forget(message.id);
     else if (this.role !== "active") return;
     else if (message.t === "read") this.reader.add(message.n, message.wants);
+    else if (message.t === "script") this.context.remote.stamp = message.stamp;
+    else if (message.t === "consult") this.reader.consult(message.n, message.name, message.request);
     else if (message.t === "run") this.desk.submit(message.batch);
     else if (message.t === "unwatch")
       for (const key of message.keys) this.context.watches.unwatch(...key);
@@ -113,6 +149,7 @@ export class Epoch {
   turn(): void {
     const { live, watches } = this.context;
     live.beginTurn();
+    if (this.renewIfReset()) return;
     this.obeyPresses();
     const due = this.desk.turn();
     this.pedals.lift(live);
@@ -120,9 +157,12 @@ export class Epoch {
     // Updates and reads share the turn, so that neither can starve the other.
     this.drain(this.reader.busy ? CALL_BUDGET / 2 : CALL_BUDGET);
     this.reader.serve(CALL_BUDGET);
+    this.desk.secureTakes();
+    if (this.look !== this.context.remote.look) this.statusChanged();
     this.flush();
     const busy = this.reader.busy || watches.backlog > 0 || this.settling.length > 0;
-    this.alarm.set(busy ? Date.now() : Math.min(due, this.pedals.due));
+    const watch = this.canBeReset ? Date.now() + RESET_WATCH_MS : due;
+    this.alarm.set(busy ? Date.now() : Math.min(due, watch, this.pedals.due));
   }
 
   private obeyPresses(): void {
@@ -159,8 +199,9 @@ export class Epoch {
     }
     const facts = watches.takeFacts();
     const reads = this.reader.takeFinished();
+    const replies = this.reader.takeReplies();
     if (this.linked && facts.length + reads.length + reports.length > 0) {
-      sendToSidecar({ t: "turn", facts, reads, reports });
+      sendToSidecar({ t: "turn", facts, reads, replies, reports });
     }
   }
 
@@ -172,6 +213,7 @@ export class Epoch {
   }
 
   private status(): object {
-    return { mode: this.desk.mode, pedal: this.pedals.on };
+    this.look = this.context.remote.look;
+    return { mode: this.desk.mode, pedal: this.pedals.on, look: this.look };
   }
 }

@@ -14,8 +14,11 @@ const AUTOMATION_PLAYING = 1;
 interface Seen {
   objects: number;
   unsure: boolean;
-  notes: string | undefined;
+  notes: KnownNotes;
 }
+
+/** By clip, what stands for notes that need not be read. */
+export type KnownNotes = (clip: number) => string | undefined;
 
 export class Fingerprints {
   /** The clips that Looper exports made in this epoch. */
@@ -28,8 +31,8 @@ export class Fingerprints {
 
   constructor(private readonly live: Live) {}
 
-  /** Pauses after each read, with true when the turn should end. `notes` is a clip's digest. */
-  *of(id: number, notes?: string): Generator<boolean, string> {
+  /** Pauses after each read, with true when the turn should end. */
+  *of(id: number, notes: KnownNotes = () => undefined): Generator<boolean, string> {
     const seen: Seen = { objects: 0, unsure: false, notes };
     const text = yield* this.describe(id, seen);
     let low = 0x811c9dc5;
@@ -41,7 +44,7 @@ export class Fingerprints {
     return `p${low >>> 0}:${high >>> 0}${seen.unsure ? UNSURE : ""}`;
   }
 
-  now(id: number, notes?: string): string {
+  now(id: number, notes?: KnownNotes): string {
     return atOnce(this.of(id, notes));
   }
 
@@ -60,7 +63,7 @@ export class Fingerprints {
       if (name === "value" && this.live.get(id, "automation_state") === AUTOMATION_PLAYING)
         continue;
       if (member.type === "notes") {
-        text += seen.notes ?? digest(yield* notesInBands(this.live, id));
+        text += seen.notes(id) ?? digest(yield* notesInBands(this.live, id));
       } else if (member.type.startsWith("child")) {
         // An empty slot adds nothing, so a new scene leaves a track's fingerprint as it was.
         for (const child of asIds(this.live.get(id, name))) {

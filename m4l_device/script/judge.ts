@@ -5,7 +5,8 @@ import { copyLength, requireFree, requireRoomToGrow } from "./arrangement";
 import { type Fingerprints, UNSURE } from "./fingerprint";
 import type { Live } from "./live";
 import { type Effects, sameTime } from "./members";
-import { Stop } from "./protocol";
+import { type Fields, Stop } from "./protocol";
+import type { Remote } from "./remote";
 
 /** A write with its targets resolved. An object among the arguments is its id. */
 export interface Act {
@@ -13,6 +14,8 @@ export interface Act {
   name: string;
   args: unknown[];
   effects: Effects;
+  /** For a method of the Remote Script, its request apart from the targets. */
+  script?: Fields;
 }
 
 export interface Harm {
@@ -35,8 +38,12 @@ export const WORST: Record<string, string> = {
   fires: "RECORDS",
   starts: "RECORDS",
   arms: "RECORDS",
+  loads: "REPLACES INSTRUMENT",
+  automates: "OVERWRITES LOOP",
+  redraws: "REPLACES ENVELOPE",
 };
 
+const INSTRUMENT = 1;
 const LOOPER_STOP = 0;
 const LOOPER_PLAY = 2;
 
@@ -49,6 +56,7 @@ export class Judge {
   constructor(
     private readonly live: Live,
     private readonly prints: Fingerprints,
+    private readonly remote: Remote,
   ) {}
 
   /** Throws if the write would reach the device itself. */
@@ -105,6 +113,12 @@ export class Judge {
         return this.holdsAudio(id);
       case "parameter":
         return this.parameterErases(act);
+      case "automates":
+        return this.parameterErases({ ...act, id: Number(args[0]) });
+      case "redraws":
+        return this.remote.query("read_envelope", [id, ...args], {}).restorable !== true;
+      case "loads":
+        return this.loadReplaces(act);
       case "fires":
         return (live.classOf(id) === "Scene" ? live.ids(id, "clip_slots") : [id]).some((slot) =>
           this.wouldRecord(slot),
@@ -159,6 +173,15 @@ export class Judge {
       id = live.number(id, live.classOf(id) === "Track" ? "group_track" : "canonical_parent");
     }
     return target;
+  }
+
+  /** Only Live knows whether a plug-in or a musician's own preset is an instrument. */
+  private loadReplaces({ id, script }: Act): boolean {
+    const { live } = this;
+    const { kind } = this.remote.query("find_item", [], { item: script?.item });
+    if (kind === "audio_effect" || kind === "midi_effect") return false;
+    const held = live.ids(id, "devices").find((device) => live.get(device, "type") === INSTRUMENT);
+    return held !== undefined && Boolean(this.notHolder(held));
   }
 
   private parameterErases({ id, name, args }: Act): boolean {

@@ -16,6 +16,8 @@ export class Live {
   readonly version: string;
   /** Handles are never freed by Max, so one is re-pointed for everything but observing. */
   private readonly cursor: LiveAPI;
+  /** Never re-pointed, so that it shows when Live has dropped the device's ids. */
+  private readonly anchor: LiveAPI;
   private pointsAt: number;
   private knownAlive = true;
   private readonly constants = new Map<string, unknown>();
@@ -23,7 +25,8 @@ export class Live {
   constructor() {
     const app = new LiveAPI(null, "live_app");
     this.version = `${app.call("get_major_version")}.${app.call("get_minor_version")}`;
-    this.device = idOf(new LiveAPI(null, "this_device"));
+    this.anchor = new LiveAPI(null, "this_device");
+    this.device = idOf(this.anchor);
     this.cursor = new LiveAPI(null, "live_set");
     this.song = idOf(this.cursor);
     this.pointsAt = this.song;
@@ -32,6 +35,21 @@ export class Live {
   beginTurn(): void {
     this.calls = 0;
     this.knownAlive = false;
+  }
+
+  /** After a reset no id, handle or observer means anything (Ableton's bridge, Live 12.0). */
+  get dropped(): boolean {
+    this.calls += 2;
+    return this.device === 0 || idOf(this.anchor) !== this.device || !this.anchor.path;
+  }
+
+  /** Each path stays a symbol in Max, so this is only for finding objects again after a reset. */
+  idAt(path: string): number {
+    this.calls += 2;
+    this.cursor.goto(path);
+    this.pointsAt = idOf(this.cursor);
+    this.knownAlive = false;
+    return this.pointsAt;
   }
 
   exists(id: number): boolean {
@@ -113,8 +131,12 @@ export class Live {
   call(id: number, name: string, args: unknown[]): unknown {
     this.calls++;
     const raw = this.at(id).call(name, ...args.map(toAtom));
-    this.knownAlive = false;
+    this.mayHaveDeleted();
     return raw === FAILED ? null : raw;
+  }
+
+  mayHaveDeleted(): void {
+    this.knownAlive = false;
   }
 
   private at(id: number): LiveAPI {

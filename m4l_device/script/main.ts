@@ -27,10 +27,15 @@ const alarm = new Alarm(
 /** LiveAPI is unusable until live.thisdevice bangs, and controls may speak before that. */
 let epoch: Epoch | null = null;
 
-/** live.thisdevice bangs again on a preset load or a save, which changes nothing for us. */
+/** live.thisdevice bangs again after a reset, and on a preset load or a save, which change nothing. */
 export function bang(): void {
-  if (epoch) return;
-  epoch = new Epoch(panel, pedals, alarm);
+  if (epoch) {
+    epoch.renewIfReset();
+    return;
+  }
+  epoch = new Epoch(panel, pedals, alarm, (next) => {
+    epoch = next;
+  });
   panel.mode(MODES.indexOf("stage"));
   panel.link("Starting Node…");
   nodeProcess.start();

@@ -9,6 +9,7 @@ declare class LiveAPI {
   property: string;
   readonly path: string;
   readonly type: string;
+  goto(path: string): void;
   get(member: string): unknown;
   set(member: string, ...value: unknown[]): unknown;
   call(name: string, ...args: unknown[]): unknown;

@@ -12,6 +12,10 @@ export interface Effects {
   /** What the function makes is a kept take. */
   take?: boolean;
   hint?: string;
+  /** A method of the Remote Script that changes nothing. */
+  query?: boolean;
+  /** The fields of its request that name objects. Only the device fills them in. */
+  targets?: string[];
 }
 
 export interface Member extends Effects {

@@ -12,6 +12,7 @@ export function isFinal({ state }: Report): boolean {
 }
 
 export class Memory {
+  epoch = "";
   private readonly ids = new Set<string>();
   private readonly reports = new Map<string, Report>();
   private readonly changed = new Set<Report>();
@@ -23,7 +24,7 @@ export class Memory {
       if (known) this.announce(known);
       return null;
     }
-    const report = blankReport(id, "queued");
+    const report = { ...blankReport(id, "queued"), epoch: this.epoch };
     this.ids.add(id);
     this.reports.set(id, report);
     return report;

@@ -1,12 +1,16 @@
 // What one run has made, and which of it Sidestage may later remove without a press.
 
 import type { Context } from "./context";
+import { UNSURE } from "./fingerprint";
 import type { Act } from "./judge";
 import type { Report } from "./protocol";
 import { resting, type Work } from "./work";
 
 /** Elsewhere, such as in the selection, an object can appear without being new. */
 const OWNING = /^(tracks|return_tracks|scenes|cue_points|clip|arrangement_clips|devices)$/;
+
+/** For a look at the products before a pause. What it does not reach needs a press to remove. */
+const GLANCE_CALLS = 1000;
 
 interface Product {
   step: number;
@@ -18,7 +22,11 @@ interface Product {
 export class Products {
   /** After a destroying step, a copy may be all that is left of the musician's work. */
   destroyed = false;
+  /** By clip, the digest of the notes that were verified, or null while they are being written. */
+  readonly notes = new Map<number, string | null>();
   private readonly made = new Map<number, Product>();
+  /** How the products looked when the run paused, and the musician could get at them. */
+  private left: Map<number, string | null> | null = null;
 
   constructor(
     private readonly context: Context,
@@ -46,20 +54,54 @@ export class Products {
     this.made.delete(id);
   }
 
+  pause(): void {
+    if (this.left) return;
+    const limit = this.context.live.calls + GLANCE_CALLS;
+    const open = [...this.made].filter(([, { step }]) => !(step in this.report.prints));
+    this.left = new Map(
+      open.map(([id, { certain }]) => [id, certain ? this.glance(id, limit) : null]),
+    );
+  }
+
+  /** Before a write, which would hide an edit that the musician made during the pause. */
+  resume(): void {
+    for (const id of this.made.keys()) this.compare(id);
+    this.left = null;
+  }
+
   /** Take the fingerprints that are still missing. `trusted` says if an object is untouched. */
-  *seal(trusted: (turn: number) => boolean, notesOf: (id: number) => string | undefined): Work {
+  *seal(trusted: (turn: number) => boolean): Work {
+    const notes = (clip: number) => this.notes.get(clip) ?? undefined;
     const { live, prints, judge } = this.context;
     const left = [...this.made].filter(([, { step }]) => !(step in this.report.prints));
     const tracks = [...this.made.keys()].filter((id) => live.exists(id) && this.is(id, "Track"));
-    for (const [id, { step, turn, certain }] of left) {
+    for (const [id, product] of left) {
       if (!live.exists(id)) continue;
       if (this.is(id, "Scene")) prints.crossing.set(id, tracks);
-      const notes = notesOf(id);
       const alone = left.length === 1 && this.is(id, "Clip");
       const print = alone ? prints.now(id, notes) : yield* resting(prints.of(id, notes), live);
-      this.report.prints[step] = print;
-      if (certain && !this.destroyed && trusted(turn)) judge.made.set(id, print);
+      this.compare(id);
+      this.report.prints[product.step] = print;
+      if (product.certain && !this.destroyed && trusted(product.turn)) judge.made.set(id, print);
     }
+  }
+
+  private compare(id: number): void {
+    const [product, before] = [this.made.get(id), this.left?.get(id)];
+    if (!product?.certain || before === undefined) return;
+    product.certain = before !== null && before === this.glance(id, Number.POSITIVE_INFINITY);
+  }
+
+  /** Null if it cannot be had within the turn. Notes that the run verifies are left out. */
+  private glance(id: number, limit: number): string | null {
+    const { live, prints } = this.context;
+    if (live.calls >= limit || !live.exists(id)) return null;
+    const work = prints.of(id, (clip) => (this.notes.has(clip) ? "" : undefined));
+    for (let next = work.next(); live.calls < limit; next = work.next()) {
+      if (next.done) return next.value.endsWith(UNSURE) ? null : next.value;
+      if (next.value) break;
+    }
+    return null;
   }
 
   private is(id: number, className: string): boolean {

@@ -46,6 +46,30 @@ export interface SetStep {
   on: Ref;
   member: string;
   value: unknown;
+  /** Write the result of this earlier step in place of `value`. */
+  resultOf?: number;
+  /** `value` names an entry of this list. `otherwise` is written if the object has no list. */
+  among?: string;
+  otherwise?: number;
+  /** Live may hold this in place of what is written. */
+  orReads?: unknown;
+  /** Go on from `value`, between the bounds, until the member `shows` gives this number. */
+  seek?: { shows: string; number: number; low: number; high: number };
+}
+
+/** A request to the Remote Script, or its reply. */
+export type Fields = Record<string, unknown>;
+
+/** Fails unless a query of the Remote Script gives a number within each range, or with null none. */
+export interface ConsultStep {
+  op: "consult";
+  on: Ref;
+  name: string;
+  args: Argument[];
+  script: Fields;
+  field: string;
+  ranges: [low: number, high: number][] | null;
+  say: string;
 }
 
 export interface CallStep {
@@ -53,6 +77,8 @@ export interface CallStep {
   on: Ref;
   name: string;
   args: Argument[];
+  /** `name` is a method of the Remote Script, `on` and `args` its targets, and this the rest. */
+  script?: Fields;
   /** Where the object that the call makes appears. The step's result is its id. */
   makes?: { on: Ref; member: string; withinMs: number };
 }
@@ -61,8 +87,9 @@ export type Write = SetStep | CallStep;
 
 export type Step =
   | Write
+  | ConsultStep
   | ({ op: "check"; withinMs: number } & Test)
-  | { op: "get"; on: Ref; member: string; index?: number }
+  | { op: "get"; on: Ref; member: string; index?: number; named?: string }
   | { op: "ask"; about: string; step: number; withinMs: number };
 
 /** Plain parts are shown whole. Names may be shortened to fit. */
@@ -91,6 +118,8 @@ export interface Batch extends Program {
 
 export interface Report {
   id: string;
+  /** In which the batch was sent. Reports outlive a reset. */
+  epoch?: string;
   state: "queued" | "shown" | "running" | "armed" | "done" | "failed" | "refused";
   /** The write steps that reached Live. */
   wrote: number[];
@@ -121,7 +150,9 @@ export type Fact = [id: number, member: string, value: unknown, observed: 0 | 1]
 export type Role = "active" | "standby" | "mismatch";
 
 export type Incoming =
-  | { t: "welcome"; role: Role }
+  | { t: "welcome"; role: Role; epoch?: string }
+  | { t: "script"; stamp: string | null }
+  | { t: "consult"; n: number; name: string; request: Fields }
   | { t: "read"; n: number; wants: [id: number, shape: Shape, observe: boolean][] }
   | { t: "unwatch"; keys: [id: number, member: string][] }
   | { t: "run"; batch: Batch }

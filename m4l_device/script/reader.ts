@@ -4,10 +4,13 @@ import type { Fingerprints } from "./fingerprint";
 import { asIds, type Live } from "./live";
 import { liveClass, type Member } from "./members";
 import { digest, notesInBands, toColumns } from "./notes";
-import { asStop, type Shape, Stop } from "./protocol";
+import { asStop, type Fields, type Shape, Stop } from "./protocol";
+import { type Remote, scriptMethod } from "./remote";
 import type { Watches } from "./watches";
 
 const MAX_OPEN_READS = 256;
+/** Then the sidecar hears that the script is still at it, and asks again. */
+const MAX_POLLS = 50;
 
 /** Pauses after each read of Live, with true when the turn should end. */
 type Work<T> = Generator<boolean, T>;
@@ -17,11 +20,13 @@ export type Finished = [n: number, failure: { code: string; message: string } | 
 export class Reader {
   private reads: { n: number; work: Work<void> }[] = [];
   private finished: Finished[] = [];
+  private replies: Record<number, Fields> = {};
 
   constructor(
     private readonly live: Live,
     private readonly watches: Watches,
     private readonly prints: Fingerprints,
+    private readonly remote: Remote,
   ) {}
 
   get busy(): boolean {
@@ -29,7 +34,21 @@ export class Reader {
   }
 
   add(n: number, wants: [number, Shape, boolean][]): void {
-    if (this.reads.length < MAX_OPEN_READS) this.reads.unshift({ n, work: this.visitAll(wants) });
+    this.open(n, this.visitAll(wants));
+  }
+
+  consult(n: number, name: string, request: Fields): void {
+    this.open(n, this.poll(n, name, request));
+  }
+
+  takeReplies(): Record<number, Fields> {
+    const { replies } = this;
+    this.replies = {};
+    return replies;
+  }
+
+  private open(n: number, work: Work<void>): void {
+    if (this.reads.length < MAX_OPEN_READS) this.reads.unshift({ n, work });
     else this.fail(n, new Stop("BUSY", "Too many reads are waiting for Live. Try again."));
   }
 
@@ -63,6 +82,18 @@ export class Reader {
 
   private fail(n: number, { code, message }: Stop): void {
     this.finished.push([n, { code, message }]);
+  }
+
+  /** The script works for a few milliseconds in each call, so a turn gets one. */
+  private *poll(n: number, name: string, request: Fields): Work<void> {
+    const targets = (scriptMethod(name, true).targets ?? []).map((field) => request[field]);
+    yield* this.remote.looking();
+    let reply: Fields = { pending: true };
+    for (let polls = 0; reply.pending && polls < MAX_POLLS; polls++) {
+      yield true;
+      reply = this.remote.query(name, targets, request);
+    }
+    this.replies[n] = reply;
   }
 
   private *visitAll(wants: [number, Shape, boolean][]): Work<void> {

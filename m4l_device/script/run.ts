@@ -13,15 +13,19 @@ import { Products } from "./products";
 import {
   asStop,
   type CallStep,
+  type ConsultStep,
+  type Fields,
   isWrite,
   type Program,
   type Report,
+  type SetStep,
   type Step,
   Stop,
   type Test,
   type Write,
 } from "./protocol";
-import { childNamed, holds, returnPlayhead, type Setting, seek } from "./values";
+import { requireWithin, Untouched } from "./remote";
+import { childNamed, holds, returnPlayhead, seek } from "./values";
 import { atOnce, turnIsFull, type Work } from "./work";
 
 const POLL_MS = 10;
@@ -45,8 +49,6 @@ export class Run {
   private sealing = false;
   private claim = 0;
   private removing = 0;
-  /** The notes read back last, which the fingerprint need not read again. */
-  private compared = { clip: 0, digest: "", turn: -1, writes: 0 };
   private readonly guards: Guards;
   private readonly products: Products;
 
@@ -87,12 +89,20 @@ export class Run {
       if (next.done) {
         this.finish(null);
       } else {
+        this.products.pause();
         this.turn++;
         this.wakeAt = Date.now() + next.value;
       }
     } catch (thrown) {
       this.finish(asStop(thrown));
+    } finally {
+      this.context.remote.endStep();
     }
+  }
+
+  /** End without another word to Live, whose ids mean nothing any more. */
+  abandon(stop: Stop): void {
+    this.conclude(stop);
   }
 
   private *execute(): Work {
@@ -111,7 +121,7 @@ export class Run {
       report.step = index + 1;
     }
     this.sealing = true;
-    yield* this.seal(() => true);
+    yield* this.products.seal(() => true);
   }
 
   private *perform(index: number, step: Step): Work<unknown> {
@@ -119,6 +129,7 @@ export class Run {
       return yield* this.ask(step.about, this.report.results[step.step], step.withinMs);
     if (step.op === "set") return yield* this.set(index, step);
     if (step.op === "call") return yield* this.call(index, step);
+    if (step.op === "consult") return this.consult(step);
     const id = resolve(step.on, this.report.results);
     if (step.op === "get") {
       const value = fresh(this.context, id, step.member);
@@ -145,10 +156,22 @@ export class Run {
     }
     context.judge.requireRoom(act);
     if (report.wrote.length === 0 && Date.now() > this.approval.deadline) throw expired();
+    this.beginWrite();
     return act;
   }
 
-  private *set(index: number, step: Setting): Work<unknown> {
+  private beginWrite(): void {
+    this.products.resume();
+    this.context.remote.beginStep();
+  }
+
+  private consult(step: ConsultStep): undefined {
+    const refs = [step.on, ...step.args.map((arg) => (arg as { id: number }).id)];
+    const targets = refs.map((ref) => resolve(ref, this.report.results));
+    requireWithin(step, this.context.remote.query(step.name, targets, step.script)[step.field]);
+  }
+
+  private *set(index: number, step: SetStep): Work<unknown> {
     const { context } = this;
     // The routing lists are stale for a turn after a change (elleural/ableton-mcp, Live 12.4).
     if (step.among?.startsWith("available")) yield 0;
@@ -168,7 +191,9 @@ export class Run {
         actual,
       );
     });
-    return step.seek ? seek(context, id, step) : actual;
+    if (!step.seek) return actual;
+    this.beginWrite();
+    return seek(context, id, step);
   }
 
   private *call(index: number, step: CallStep): Work<unknown> {
@@ -181,9 +206,14 @@ export class Run {
     const inOwner = () => (step.makes ? asIds(fresh(context, owner, step.makes.member)) : []);
     const before = new Set(inOwner());
     const removes = act.effects.rules?.includes("removes") ? context.judge.operand(act) : 0;
-    this.invoke(index, act, toAtoms(step.args, act));
+    let reply: Fields | undefined;
+    if (act.script) reply = this.invokeScript(index, act, act.script);
+    else this.invoke(index, act, toAtoms(step.args, act));
     this.removing = removes;
-    if (!step.makes) return undefined;
+    if (act.effects.rules?.includes("removesNotes")) this.products.notes.delete(act.id);
+    if (!step.makes) return reply;
+    // What took another's place is not ours to remove, and may even be the same object.
+    if (reply?.replaced) return inOwner()[Number(reply.index)];
     // Live may return nothing, or make the object later, so it is found by what has appeared.
     this.claim = owner;
     context.judge.claimed.add(owner);
@@ -213,13 +243,25 @@ export class Run {
     }
   }
 
+  private invokeScript(index: number, act: Act, request: Fields): Fields {
+    this.report.wrote.push(index);
+    try {
+      return this.context.remote.write(act.name, [act.id, ...act.args], request);
+    } catch (thrown) {
+      if (thrown instanceof Untouched) this.report.wrote.pop();
+      throw thrown;
+    }
+  }
+
   private *writeNotes(index: number, act: Act, table: number): Work {
+    this.products.notes.set(act.id, null);
     const notes = toRows(this.program.tables[table] ?? {});
     for (const [number, slice] of slices(act.name, notes).entries()) {
       if (number > 0) {
         yield 0;
         if (this.halt) throw this.halt;
         this.guards.requireFor(index);
+        this.beginWrite();
       }
       const made = this.products.turnOf(act.id);
       if (made !== this.turn)
@@ -234,10 +276,10 @@ export class Run {
     const planned = toRows(this.program.tables[table] ?? {});
     const actual = yield* readBack(live, clip, planned.length);
     const held = digest(actual);
-    this.compared = { clip, digest: held, turn: this.turn, writes: this.report.wrote.length };
     watches.tell(clip, "notes_digest", held);
     const how = difference(planned, actual);
     if (how) throw new Stop(test.code, `${test.say}: ${how}.`, actual.length);
+    this.products.notes.set(clip, held);
     return actual.length;
   }
 
@@ -279,20 +321,19 @@ export class Run {
     );
   }
 
-  private seal(trusted: (turn: number) => boolean): Work {
-    return this.products.seal(trusted, (id) => {
-      const { clip, digest, turn, writes } = this.compared;
-      const known = clip === id && turn === this.turn && writes === this.report.wrote.length;
-      return known ? digest : undefined;
-    });
-  }
-
   private releaseClaim(): void {
     this.context.judge.claimed.delete(this.claim);
     this.claim = 0;
   }
 
   private finish(stop: Stop | null): void {
+    this.conclude(stop);
+    if (!stop) return;
+    atOnce(this.products.seal((turn) => turn === this.turn));
+    returnPlayhead(this.context.live, this.program.steps, this.report);
+  }
+
+  private conclude(stop: Stop | null): void {
     const { report } = this;
     this.finished = true;
     this.releaseClaim();
@@ -301,9 +342,6 @@ export class Run {
     report.state = !stop ? "done" : report.wrote.length > 0 ? "failed" : "refused";
     if (stop)
       Object.assign(report, { code: stop.code, message: stop.message, actual: stop.actual });
-    if (!stop) return;
-    atOnce(this.seal((turn) => turn === this.turn));
-    returnPlayhead(this.context.live, this.program.steps, report);
   }
 }
 

@@ -32,6 +32,14 @@ export class Runner {
     for (const run of this.runs.keys()) run.stop(reason);
   }
 
+  abandonAll(reason: Stop): void {
+    for (const [run, ended] of this.runs) {
+      run.abandon(reason);
+      ended();
+    }
+    this.runs.clear();
+  }
+
   advanceDue(): void {
     for (const run of [...this.runs.keys()]) if (run.wakeAt <= Date.now()) this.advance(run);
   }

@@ -34,6 +34,7 @@ export class Scratch {
 
   private keepsInside(batch: Batch, step: Write): boolean {
     const { live } = this;
+    if (step.op === "call" && step.script) return false;
     if (step.op === "call" && step.on === live.song) {
       const [track] = step.args;
       const named = typeof track === "object" && "indexOf" in track && track.among === "tracks";

@@ -1,5 +1,6 @@
 // A standing plan: approved once, then one round for each press of Keep, sidecar or no sidecar.
 
+import { Bookmarks } from "./bookmarks";
 import { requireAll } from "./checks";
 import type { Context } from "./context";
 import { blankReport, type Memory } from "./memory";
@@ -11,18 +12,26 @@ import { requestLine } from "./wording";
 /** After a stall, the loop in the Looper may no longer be the one that was meant. */
 export const PRESS_LASTS_MS = 5000;
 
+interface Parts {
+  context: Context;
+  runner: Runner;
+  memory: Memory;
+  panel: Panel;
+}
+
 export class Standing {
   /** An ended plan may still be saving a take when the next one has the panel. */
   private static newest: Standing | null = null;
   private readonly used = new Set<number>();
   private readonly takes: NonNullable<Report["takes"]> = [];
   private underWay = 0;
+  private bookmarks: Bookmarks | null = null;
   private ending: string | null = null;
 
   constructor(
-    private readonly plan: NonNullable<Batch["standing"]>,
+    private plan: NonNullable<Batch["standing"]>,
     readonly report: Report,
-    private readonly parts: { context: Context; runner: Runner; memory: Memory; panel: Panel },
+    private parts: Parts,
   ) {
     Standing.newest = this;
     Object.assign(report, { state: "armed", takes: this.takes });
@@ -31,6 +40,24 @@ export class Standing {
 
   get armed(): boolean {
     return this.ending === null;
+  }
+
+  /** Once a reset can come, have the Remote Script hold on to the plan's objects. */
+  secure(): void {
+    const { context } = this.parts;
+    if (!this.armed || !context.remote.found) return;
+    this.bookmarks ??= new Bookmarks(context, this.report.id, this.plan);
+  }
+
+  /** Go on after a reset, on the very objects that were approved or not at all. */
+  resume(parts: Parts): void {
+    this.parts = parts;
+    const plan = this.armed ? this.bookmarks?.follow(parts.context, this.plan) : null;
+    this.bookmarks = null;
+    if (plan) this.plan = plan;
+    else this.ending ??= "Live reset the device when a controller was plugged in. Arm Keep again.";
+    this.secure();
+    this.update();
   }
 
   keep(pressedAt: number): void {

@@ -6,7 +6,7 @@ const MAX_STEPS = 4096;
 const MAX_NOTES = 32_768;
 const MAX_ROUNDS = 256;
 const MAX_WAIT_MS = 600_000;
-const OPS = ["set", "call", "check", "get", "ask"];
+const OPS = ["set", "call", "check", "get", "ask", "consult"];
 
 function demand(holds: unknown, what: string): void {
   if (!holds) throw new Stop("BAD_REQUEST", `The device refused a malformed batch: ${what}.`);
@@ -47,12 +47,17 @@ function checkProgram({ line, guards, steps, tables }: Program): void {
     if (step.op === "check") demand(isTest(step), `the test of step ${index}`);
     if (step.op === "ask") demand(typeof step.about === "string", `the question of step ${index}`);
     const wait = step.op === "call" ? (step.makes ?? { withinMs: 0 }) : step;
-    if (step.op !== "set" && step.op !== "get") {
+    if (step.op !== "set" && step.op !== "get" && step.op !== "consult") {
       demand("withinMs" in wait && wait.withinMs <= MAX_WAIT_MS, `the wait of step ${index}`);
     }
     if (step.op === "set")
       demand(step.value !== null && step.value !== undefined, `the value of step ${index}`);
-    if (step.op !== "call") continue;
+    if (step.op === "consult") demand(typeof step.say === "string", `the test of step ${index}`);
+    if (step.op !== "call" && step.op !== "consult") continue;
+    if (step.op === "consult" || step.script !== undefined) {
+      const onlyObjects = step.args.every((arg) => Object.keys(arg).join() === "id");
+      demand(step.script && onlyObjects, `the request of step ${index}`);
+    }
     for (const arg of step.args) {
       // Text of this form would name an object that the judge has not seen.
       demand(!(typeof arg === "string" && /^id\b/.test(arg)), `an argument of step ${index}`);

@@ -6,18 +6,6 @@ import type { Live } from "./live";
 import { type Member, same } from "./members";
 import { type Report, type SetStep, type Step, Stop } from "./protocol";
 
-export interface Setting extends SetStep {
-  /** Write the result of this earlier step in place of `value`. */
-  resultOf?: number;
-  /** `value` names an entry of this list. `otherwise` is written if the object has no list. */
-  among?: string;
-  otherwise?: number;
-  /** Live may hold this in place of what is written. */
-  orReads?: unknown;
-  /** Go on from `value`, between the bounds, until the member `shows` gives this number. */
-  seek?: { shows: string; number: number; low: number; high: number };
-}
-
 /** Half of the last digit that Live displays. */
 const SHOWN_TOLERANCE = 0.051;
 const MAX_HALVINGS = 16;
@@ -36,7 +24,7 @@ export function childNamed(live: Live, children: number[], wanted: string): numb
 }
 
 /** A label stands for its index, and a routing for itself. */
-export function chosen(live: Live, id: number, step: Setting): unknown {
+export function chosen(live: Live, id: number, step: SetStep): unknown {
   const entries = live.get(id, String(step.among)) as (string | { display_name: string })[] | null;
   if (!entries && step.otherwise !== undefined) return step.otherwise;
   const names = (entries ?? []).map((each) =>
@@ -54,17 +42,17 @@ export function holds(member: Member, written: unknown, actual: unknown): boolea
 
 /** A run that fails while it has borrowed the playhead for a locator still puts it back. */
 export function returnPlayhead(live: Live, steps: Step[], { step, wrote, results }: Report): void {
-  const movesPlayhead = (each?: Step): each is Setting =>
+  const movesPlayhead = (each?: Step): each is SetStep =>
     each?.op === "set" && each.member === "current_song_time";
   const read = steps.slice(step).find((each) => movesPlayhead(each) && "resultOf" in each);
-  const from = (read as Setting | undefined)?.resultOf;
+  const from = (read as SetStep | undefined)?.resultOf;
   if (from === undefined || !wrote.includes(from + 1) || !movesPlayhead(steps[from + 1])) return;
   if (!live.get(live.song, "is_playing"))
     live.set(live.song, "current_song_time", Number(results[from]));
 }
 
 /** For a curve that is not on record, such as a clip's gain. All of it happens in one turn. */
-export function seek(context: Context, id: number, step: Setting): unknown {
+export function seek(context: Context, id: number, step: SetStep): unknown {
   const { live } = context;
   const member = live.member(id, step.member);
   // Only the first value was judged.

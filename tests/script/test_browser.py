@@ -144,8 +144,8 @@ def test_what_needs_midi_leaves_no_trace_on_an_audio_track(stage, name):
     assert stage.song.view.selected_track is stage.drums
 
 
-def test_a_load_that_live_ignores_is_reported(stage):
-    stage.browser.misfit = "ignored"
+def test_a_load_that_live_ignores_is_reported(scripted):
+    stage = scripted(instrument_on_audio_track="ignored")
     assert stage.load("polysynth", stage.guitar)["error"]["code"] == "NOT_LOADED"
 
 

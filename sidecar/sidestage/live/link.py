@@ -4,7 +4,8 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
@@ -14,10 +15,12 @@ from websockets.exceptions import ConnectionClosed
 from sidestage import __version__
 from sidestage.clock import Clock
 from sidestage.errors import Refusal
+from sidestage.live.marker import Marker
 from sidestage.live.messages import (
     INCOMING,
     Hello,
     Introduction,
+    Look,
     Malformed,
     Mode,
     Report,
@@ -31,6 +34,7 @@ log = logging.getLogger(__name__)
 RECONNECT_SECONDS = 2.0
 """A device that is there dials again within this time, so a call waits that long for it."""
 SILENCE_SECONDS = 5.0
+PENDING_SECONDS = 40.0
 
 HOW_TO_CONNECT = (
     "Live is not connected. Open Live 12.2 or later and drop the Sidestage device on the Main "
@@ -43,6 +47,7 @@ _STRANGER = Introduction(epoch="?", song=0, live="0.0", mode="stage", pedal=Fals
 
 @dataclass(eq=False)
 class Device:
+    link: "Link"
     connection: ServerConnection
     simulated: bool
     version: str
@@ -51,6 +56,12 @@ class Device:
     live_version: str
     mode: Mode
     pedal: bool
+    look: Look | None
+    """Once it has looked for the Remote Script, plugging in a controller resets it."""
+    former: set[str] = field(default_factory=set)
+    """Epochs before such a reset, of which it still carries armed takes."""
+    told: str | None = None
+    """The stamp of the Remote Script's marker, as it last heard it."""
 
     def has(self, live_version: str) -> bool:
         """Whether Live is at least this version, such as "12.3"."""
@@ -63,8 +74,11 @@ class Device:
 
 
 class Link:
-    def __init__(self, mirror: Mirror, clock: Clock, publish: Callable[[str], None]) -> None:
+    def __init__(
+        self, mirror: Mirror, clock: Clock, publish: Callable[[str], None], home: Path
+    ) -> None:
         self.mirror = mirror
+        self._marker = Marker(home / "remote-script.json")
         self.active: Device | None = None
         self.on_hello: Callable[[Device, list[Report]], None] = lambda device, reports: None
         self.on_report: Callable[[Device, Report], None] = lambda device, report: None
@@ -86,11 +100,12 @@ class Link:
             "pedal": device.pedal if device else None,
             "liveVersion": device.live_version if device else None,
             "deviceVersion": known.version if known else None,
+            "remoteScript": device is not None and self._announce_script(device),
             "problem": None if self.active else self._not_connected().message,
         }
 
     def device_of(self, epoch: str) -> Device | None:
-        return next((device for device in self._usable() if device.epoch == epoch), None)
+        return next((each for each in self._usable() if epoch in (each.epoch, *each.former)), None)
 
     async def ready(self) -> Device:
         grace = self._lost_at + RECONNECT_SECONDS - self._clock.now()
@@ -98,16 +113,40 @@ class Link:
             await self._clock.wait(self._connected, grace)
         if self.active is None:
             raise self._not_connected()
+        self._announce_script(self.active)
         return self.active
+
+    async def consult(self, device: Device, name: str, **request: Any) -> dict[str, Any]:
+        """Call a method of the Remote Script that changes nothing. Objects go as Live ids."""
+        give_up = self._clock.now() + PENDING_SECONDS
+        while self._clock.now() < give_up:
+            if device is not self.active:
+                raise interrupted()
+            if not self._announce_script(device):
+                raise self._marker.missing()
+            try:
+                reply = await self._ask({"t": "consult", "name": name, "request": request})
+            except Refusal as refusal:
+                if refusal.code == "NO_REMOTE_SCRIPT":
+                    raise self._marker.missing() from None
+                raise interrupted() if refusal.code == "GONE" else refusal from None
+            if not reply.get("pending"):
+                return reply
+        raise Refusal(
+            "STILL_INDEXING", "Live's browser is still being read. Call again, and it goes on."
+        )
 
     async def read(self, wants: list[Any]) -> None:
         """Return once the mirror has heard the answers."""
+        await self._ask({"t": "read", "wants": wants})
+
+    async def _ask(self, message: dict[str, Any]) -> dict[str, Any]:
         if self.active is None:
             raise self._not_connected()
         self._read_count += 1
         number = self._read_count
         read = self._reads[number] = _Read(asyncio.Event())
-        self.active.send({"t": "read", "n": number, "wants": wants})
+        self.active.send({**message, "n": number})
         try:
             heard = self.mirror.serial
             while not await self._clock.wait(read.done, SILENCE_SECONDS):
@@ -122,6 +161,7 @@ class Link:
             del self._reads[number]
         if read.failure:
             raise read.failure
+        return read.reply
 
     async def attach(self, connection: ServerConnection, simulated: bool) -> None:
         """Serve one authenticated connection until it closes."""
@@ -141,9 +181,12 @@ class Link:
                     if isinstance(message, Hello):
                         ours = message.version == __version__
                         rest = Introduction.model_validate_json(text) if ours else _STRANGER
-                        self._leave(device)
-                        device = _device(connection, simulated, message.version, rest)
-                        self._greet(device, rest.reports)
+                        was = device
+                        device = Device(
+                            *(self, connection, simulated, message.version, rest.epoch),
+                            *(rest.song, rest.live, rest.mode, rest.pedal, rest.look),
+                        )
+                        self._greet(device, rest.reports, was)
                     elif device is not None:
                         self._hear(device, message)
         except Exception:
@@ -152,28 +195,55 @@ class Link:
         finally:
             self._leave(device)
 
-    def _greet(self, device: Device, reports: list[Report]) -> None:
+    def _greet(self, device: Device, reports: list[Report], was: Device | None) -> None:
+        """`was` is the same device before Live reset it, which keeps its place in the line."""
         usable = device.version == __version__
+        earlier = {report.epoch or device.epoch for report in reports} - {device.epoch}
+        device.former = {r.epoch for r in reports if r.epoch in earlier and not r.final and r.epoch}
+        twin = self.device_of(device.epoch)
         # A relay that was cut off may be back before its old socket is known to be dead.
-        self._leave(self.device_of(device.epoch))
-        self._devices.append(device)
+        if twin is not was:
+            self._leave(twin)
+        if was in self._devices:
+            self._devices[self._devices.index(was)] = device
+        else:
+            self._devices.append(device)
+        self._note_look(device, device.look)
         self._choose()
         if device is not self.active:
-            device.send({"t": "welcome", "role": "standby" if usable else "mismatch"})
-        if usable:
-            self.on_hello(device, reports)
+            _welcome(device, "standby" if usable else "mismatch")
+        for epoch in (*earlier, device.epoch) if usable else ():
+            own = [report for report in reports if (report.epoch or device.epoch) == epoch]
+            self.on_hello(_as_in(epoch, device), own)
         self._publish("device")
 
     def _hear(self, device: Device, message: Status | Turn) -> None:
         if isinstance(message, Status):
             device.mode, device.pedal = message.mode, message.pedal
+            self._note_look(device, message.look)
             self.mirror.stamp += 1
             self._publish("device")
         else:
             if device is self.active:
                 self._absorb(device, message)
             for report in message.reports:
-                self.on_report(device, report)
+                self.on_report(_as_in(report.epoch, device), report)
+
+    def _note_look(self, device: Device, look: Look | None) -> None:
+        device.look = look
+        if look and not look.found:
+            self._marker.disprove(device.simulated, look.stamp)
+
+    def _announce_script(self, device: Device) -> bool:
+        """Let the device know whether there is a Remote Script to look for, and say so."""
+        if device.look and device.look.found:
+            # Had it gone since, Live would have reset the device.
+            return True
+        stamp = self._marker.stamp(device.simulated)
+        if stamp != device.told:
+            device.told = stamp
+            device.send({"t": "script", "stamp": stamp})
+        return stamp is not None
 
     def _absorb(self, device: Device, turn: Turn) -> None:
         changes = self.mirror.apply(turn.facts)
@@ -181,6 +251,7 @@ class Link:
             device.send({"t": "unwatch", "keys": changes.unwatch})
         for number, failure in turn.reads:
             if read := self._reads.get(number):
+                read.reply = turn.replies.get(number, {})
                 read.finish(Refusal(failure.code, failure.message) if failure else None)
         for topic in changes.topics:
             self._publish(topic)
@@ -200,7 +271,7 @@ class Link:
         if chosen is self.active:
             return
         if self.active is not None:
-            self.active.send({"t": "welcome", "role": "standby"})
+            _welcome(self.active, "standby")
             self.mirror.detach()
             self._connected.clear()
             self._lost_at = self._clock.now()
@@ -209,7 +280,7 @@ class Link:
         self.active = chosen
         if chosen is not None:
             self.mirror.attach(chosen.epoch, chosen.song)
-            chosen.send({"t": "welcome", "role": "active"})
+            _welcome(chosen, "active")
             self._connected.set()
             self._publish("structure")
         self._publish("set")
@@ -225,12 +296,13 @@ class Link:
         )
 
 
-def _device(
-    connection: ServerConnection, simulated: bool, version: str, told: Introduction
-) -> Device:
-    return Device(
-        connection, simulated, version, told.epoch, told.song, told.live, told.mode, told.pedal
-    )
+def _welcome(device: Device, role: str) -> None:
+    device.send({"t": "welcome", "role": role, "epoch": device.epoch})
+
+
+def _as_in(epoch: str | None, device: Device) -> Device:
+    """The device as the operations of an epoch before a reset know it."""
+    return device if epoch in (None, device.epoch) else replace(device, epoch=epoch or "")
 
 
 def interrupted() -> Refusal:
@@ -241,6 +313,7 @@ def interrupted() -> Refusal:
 class _Read:
     done: asyncio.Event
     failure: Refusal | None = None
+    reply: dict[str, Any] = field(default_factory=dict)
 
     def finish(self, failure: Refusal | None) -> None:
         self.failure = failure

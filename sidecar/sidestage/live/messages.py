@@ -27,6 +27,8 @@ class Report(Message):
     """The device's account of one operation. `step` counts the steps that have passed."""
 
     id: str
+    epoch: str | None = None
+    """In which it was sent. Reports outlive Live's reset of the device."""
     state: Literal["queued", "shown", "running", "armed", "done", "failed", "refused"]
     wrote: list[int] = []
     results: dict[int, Any] = {}
@@ -46,10 +48,18 @@ class Report(Message):
         return self.state in ("done", "failed", "refused")
 
 
+class Look(Message):
+    """The device's look for the Remote Script that the marker with this stamp announced."""
+
+    stamp: str
+    found: bool
+
+
 class Status(Message):
     t: Literal["status"]
     mode: Mode
     pedal: bool
+    look: Look | None = None
 
 
 class Hello(Message):
@@ -67,6 +77,7 @@ class Introduction(Message):
     live: str = Field(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")
     mode: Mode
     pedal: bool
+    look: Look | None = None
     reports: list[Report]
 
 
@@ -81,6 +92,8 @@ class Turn(Message):
     t: Literal["turn"]
     facts: list[Any]
     reads: list[tuple[int, Failure | None]]
+    replies: dict[int, dict[str, Any]] = {}
+    """What the Remote Script answered, by the number of the read."""
     reports: list[Report]
 
 

@@ -17,6 +17,7 @@ MAX_STEPS = 4096
 NOTHING_TO_UNDO = Undo(kind="", data={})
 
 Guard = dict[str, Any]
+Fields = dict[str, Any]
 _TESTS = {"is_": "is", "one_of": "oneOf", "above": "above", "lacks": "lacks", "notes": "notes"}
 
 
@@ -110,6 +111,12 @@ class Draft:
     def release(self, guard: Guard) -> None:
         self._held.remove(guard)
 
+    def hold_to_the_end(self, guard: Guard) -> None:
+        """From now on the guard protects no write, and ends the waits after the last one."""
+        self.release(guard)
+        # The device ends a wait when a guard of the next write breaks. -1 stands for no write.
+        guard["last"] = -1
+
     def require_same_objects(self) -> None:
         """Refuse if an ID or name that the agent gave has come to mean another object."""
         for node, member, index in self.view.positions:
@@ -145,15 +152,21 @@ class Draft:
 
     def put(self, node: Node, member: str, value: Any, **how: Any) -> Step:
         """A set that is read back, for a caller that guards and reverts it together with others.
-        `how` holds the further fields of a Setting in the device's values.ts."""
+        `how` holds the further fields of a SetStep in the device's protocol.ts."""
         step = {"op": "set", "on": _ref(node), "member": member, "value": value, **how}
         self.assume(node, member, value)
         return self._write(node, step)
 
-    def call(self, node: Node, name: str, *args: Any, undo: Undo | str) -> Step:
-        """`undo` is the way back, or a sentence that says what cannot be restored."""
-        arguments = [_argument(arg) for arg in args]
-        step = self._write(node, {"op": "call", "on": _ref(node), "name": name, "args": arguments})
+    def call(
+        self, node: Node, name: str, *args: Any, undo: Undo | str, script: Fields | None = None
+    ) -> Step:
+        """`undo` is the way back, or a sentence that says what cannot be restored.
+
+        With `script`, `name` is a method of the Remote Script, `node` and `args` are its targets
+        in the member table's order, and `script` is the rest of the request.
+        """
+        call = {"op": "call", "on": _ref(node), "name": name, "args": list(map(_argument, args))}
+        step = self._write(node, call if script is None else call | {"script": script})
         self.on_revert(step, undo)
         return step
 
@@ -166,11 +179,12 @@ class Draft:
         appears: tuple[Node, str],
         within: float = 5,
         undo: Undo | None = None,
+        script: Fields | None = None,
     ) -> Node:
         """Call a function that makes an object, and wait for it to appear in a member of its
         owner. Revert removes it, unless `undo` is given."""
         owner, member = appears
-        step = self.call(node, name, *args, undo=undo or NOTHING_TO_UNDO)
+        step = self.call(node, name, *args, undo=undo or NOTHING_TO_UNDO, script=script)
         self._steps[-1]["makes"] = {"on": _ref(owner), "member": member, "withinMs": within * 1000}
         self._note_subject(owner)
         self.touch(owner, member)
@@ -196,6 +210,16 @@ class Draft:
         """Go on only once the test holds. `say` is the failure, in words."""
         check = _test(node, member, "NOT_APPLIED", say, test)
         return self._add({"op": "check", "withinMs": within * 1000, **check})
+
+    def expect_reply(
+        self, name: str, *targets: Node, script: Fields, field: str, ranges: Any, say: str
+    ) -> Step:
+        """Go on only if a query of the Remote Script gives, in `field`, a number within each of
+        these [low, high] ranges. With None for `ranges`, it must give none."""
+        first, *others = targets
+        query = {"on": _ref(first), "name": name, "args": list(map(_argument, others))}
+        test = {"field": field, "ranges": ranges, "say": say}
+        return self._add({"op": "consult", **query, "script": script, **test})
 
     def ask(self, about: str, value: Step, *, within: float) -> Step:
         """Go on only if the sidecar's answer to a registered question has no objection."""

@@ -109,6 +109,15 @@ class Switches:
         "The longest text that reaches a Remote Script whole.", 1 << 24, 32767
     )
 
+    # Remote Scripts
+    instrument_on_audio_track: str = switch(
+        "What loading an instrument onto a track that takes no MIDI does.", "new_track", "ignored"
+    )
+    bang_after_reset: str = switch(
+        "When live.thisdevice bangs after a controller has reset a device.",
+        *("at_once", "after_2s", "never"),
+    )
+
     # Max
     buttons_bang_on_load: bool = switch("Whether buttons bang as the device loads.", False, True)
     thisdevice_bangs: int = switch("How often live.thisdevice bangs on load.", 1, 2)

@@ -29,6 +29,8 @@ async def _state(view: View, status: Json) -> Json:
     capabilities = ["export_looper_clip", "create_arrangement_midi_clip"]
     if view.device.has("12.3"):
         capabilities.append("insert_device")
+    if status["remoteScript"]:
+        capabilities += ["search_browser", "load_item", "clip_envelopes", "undo_steps"]
     return {
         "setFingerprint": await set_fingerprint(view),
         "stateVersion": view.version,

@@ -1,5 +1,6 @@
 """What a device's LiveAPI objects can do. When Live refuses, it prints and gives 1."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial, wraps
@@ -15,6 +16,7 @@ from sidestage.sim.live.members import ArgumentError, require
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 _OPERATIONS: set[str] = set()
+_BANG_DELAYS = {"at_once": 0.0, "after_2s": 2.0, "never": math.inf}
 
 
 def _operation(failure: object) -> Callable[[Method], Method]:
@@ -64,6 +66,7 @@ class Bridge:
         self._immediate: list[Notification] = []
         self._deferred: list[Notification] = []
         self._in_call = False
+        self._bang_at = math.inf
         self._surfaces = list(self.live.application.control_surfaces)
         self.live.after_change.append(self._follow_paths)
         self.live.each_tick.append(self._check_surfaces)
@@ -284,7 +287,11 @@ class Bridge:
             self.live.application.announce("control_surfaces")
             if self._ids.holds_surface:
                 self._drop_context()
-                self.on_reset()
+                delay = _BANG_DELAYS[self.live.switches.bang_after_reset]
+                self._bang_at = self.live.clock() + delay
+        if self._bang_at < math.inf and self._bang_at <= self.live.clock():
+            self._bang_at = math.inf
+            self.on_reset()
 
     def _drop_context(self) -> None:
         for handle in self._handles.values():

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from sidestage.sim.live.catalogue import NATIVE, PLUG_INS
 from sidestage.sim.live.device import AUDIO_EFFECT, INSTRUMENT, MIDI_EFFECT, Device
@@ -94,8 +94,6 @@ class Browser:
     def __init__(self, live: Runtime) -> None:
         self.hotswap_target: Device | None = None
         self.user_folders: Sequence[BrowserItem] = ()
-        # Not on record: what an instrument or MIDI effect does on a track that takes no MIDI.
-        self.misfit: Literal["new_track", "ignored"] = "new_track"
         self.touched = 0  # items fetched
         self.worst_turn = 0  # the most items fetched in one turn
         self._turn = self._touched_before_turn = 0
@@ -130,7 +128,7 @@ class Browser:
                 self.hotswap_target = holder.add_device(device, index)
             elif device.type == AUDIO_EFFECT or track.takes_midi():
                 self._add(track, device)
-            elif self.misfit == "new_track":
+            elif live.switches.instrument_on_audio_track == "new_track":
                 self._add(live.song.create_midi_track(-1), device)
 
     def _add(self, track: Track, device: Device) -> None:

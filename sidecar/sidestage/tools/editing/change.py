@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MAX_NAME = 40
 
 # A new kind of change adds its word here, and is registered with @plans.
-Op = Literal["create", "set", "duplicate", "delete", "place", "move"]
+Op = Literal["create", "set", "duplicate", "delete", "place", "move", "load"]
 Target = Literal["track", "scene", "clip", "device", "locator", "song"]
 Warp = Literal["off", "beats", "tones", "texture", "repitch", "complex", "complexPro"]
 
@@ -37,6 +37,7 @@ class Change(Arguments):
     type: Literal["midi", "audio", "return"] | None = None
     before: str | None = None
     chain: str | None = None
+    item: str | None = None
     at: str | None = None
     bars: float | None = None
     times: int | None = None

@@ -1,9 +1,9 @@
-"""Inserting, setting and deleting devices."""
+"""Inserting, loading, setting and deleting devices."""
 
 from sidestage.errors import Refusal
 from sidestage.live.ids import CHAIN_ID, at, devices_of, track_of
 from sidestage.live.view import Node, shape
-from sidestage.operations.draft import IndexOf
+from sidestage.operations.draft import IndexOf, step_of
 from sidestage.tools.editing.bench import Bench
 from sidestage.tools.editing.change import (
     Change,
@@ -14,6 +14,7 @@ from sidestage.tools.editing.change import (
     invalid,
     name_of,
     needed,
+    not_yet_known,
     plans,
     with_edits,
 )
@@ -22,6 +23,7 @@ from sidestage.tools.editing.looks import edit_looks
 from sidestage.tools.editing.parameters import set_parameter
 
 _INSTRUMENT, _AUDIO_EFFECT, _MIDI_EFFECT = 1, 2, 4
+_KINDS = {"instrument": _INSTRUMENT, "audio_effect": _AUDIO_EFFECT, "midi_effect": _MIDI_EFFECT}
 _SIGNAL_ORDER = (_MIDI_EFFECT, _INSTRUMENT, _AUDIO_EFFECT)
 # Live's API cannot say what a name stands for. Any other name is taken for an audio effect.
 _TYPES = {
@@ -48,7 +50,7 @@ async def insert_device(bench: Bench, change: Change) -> Planned:
         raise Refusal(
             "LIVE_TOO_OLD",
             f"Inserting a device needs Live 12.3, and this is {bench.view.device.live_version}. "
-            "Update Live, or drag the device in by hand.",
+            "Update Live, or find it with search_browser and load that item.",
         )
     holder = await _holder(bench, change)
     kind = _TYPES.get(native, _AUDIO_EFFECT)
@@ -66,6 +68,47 @@ async def insert_device(bench: Bench, change: Change) -> Planned:
     where += f" before {called(before)}" if before else ""
     text = f"Insert {native[:40]} {where}{with_edits(edits)}"
     return Planned(text, native[:40], f"> {name_of(track_of(holder))}", device)
+
+
+@plans(
+    "load", "device", "track item name parameter value", track="Keys", item="sounds:0123456789ab"
+)
+async def load_item(bench: Bench, change: Change) -> Planned:
+    draft, device = bench.draft, bench.view.device
+    item = needed(change.item, "item, from search_browser,")
+    found = await device.link.consult(device, "find_item", item=item)
+    track, title, kind = await _holder(bench, change), found["name"][:60], _KINDS.get(found["kind"])
+    if kind in (_INSTRUMENT, _MIDI_EFFECT):
+        bench.require_takes(track, "midi")
+    old = await _at_risk(bench, track) if kind in (_INSTRUMENT, None) else None
+    request = {"item": item, "replace": old is not None}
+    loaded = draft.make(
+        track, "load_item", kind="Device", appears=(track, "devices"), script=request
+    )
+    text = f"Load {title} on {called(track)}"
+    if old is not None:
+        sure = kind == _INSTRUMENT
+        text += f", replacing {called(old)}{'' if sure else ' if it is an instrument'}"
+        lost = f"Revert cannot bring back a replaced instrument, {called(old)}. Undo in Live can."
+        draft.on_revert(step_of(loaded), lost)
+        draft.gone |= {old.id} if sure else set()
+    stem = title.rpartition(".")[0] if found["form"] == "preset" else title
+    bench.add("device", loaded, name=stem, type=kind)
+    bench.rewired = True
+    edits = await _edit_device(bench, loaded, change)
+    return Planned(text + with_edits(edits), stem, f"> {name_of(track)}", loaded)
+
+
+async def _at_risk(bench: Bench, track: Node) -> Node | None:
+    """The instrument that a loaded one would replace."""
+    made = [device for device in bench.made("device") if device.parent == track]
+    if any(device["type"] in (_INSTRUMENT, None) for device in made):
+        raise not_yet_known(f"Whether this replaces what an earlier change puts on {called(track)}")
+    bench.draft.rely(track, "devices")
+    old = next((d for d in bench.alive(devices_of(track)) if d["type"] == _INSTRUMENT), None)
+    if old is not None:
+        await require_not_holder(bench, old)
+    return old
 
 
 async def _holder(bench: Bench, change: Change) -> Node:

@@ -31,7 +31,7 @@ async def set_parameter(draft: Draft, device: Node, name: str, text: str, relati
     text = text.strip()
     if device.id < 0:
         return _set_unseen(draft, device, name, text, relative)
-    parameter = await (await _find(device, name)).load(CONTROL, observe=False)
+    parameter = await (await find_parameter(device, name)).load(CONTROL, observe=False)
     what, items = name_of(parameter), parameter["value_items"]
     if not items:
         return _set_number(draft, parameter, what, text, relative)
@@ -41,7 +41,7 @@ async def set_parameter(draft: Draft, device: Node, name: str, text: str, relati
     return turn(draft, parameter, what, "value", parameter["min"] + chosen[0], items[chosen[0]])
 
 
-async def _find(device: Node, text: str) -> Node:
+async def find_parameter(device: Node, text: str) -> Node:
     parameters = parameters_of(await device.load(shape("parameters"), observe=False))
     if match := _PARAMETER_ID.fullmatch(text):
         index = int(match[1])
@@ -55,7 +55,7 @@ async def _find(device: Node, text: str) -> Node:
     return Node(device.view, found.id, device.address, device)
 
 
-def _amount(text: str) -> Amount | None:
+def amount_of(text: str) -> Amount | None:
     if text.upper() == "C":
         return Amount(0, "r")
     match = _AMOUNT.fullmatch(text)
@@ -67,7 +67,7 @@ def _amount(text: str) -> Amount | None:
 
 def _set_number(draft: Draft, parameter: Node, what: str, text: str, relative: bool) -> Edit:
     label = parameter["label"]
-    wanted, now = _amount(text), _amount(label) or Amount(0, "")
+    wanted, now = amount_of(text), amount_of(label) or Amount(0, "")
     # Times are shown in ms or s as they grow, so a bare number could mean either.
     if wanted is None or wanted.unit not in (now.unit, "ms" if now.unit == "ms" else ""):
         raise invalid(f"{what} shows {label!r}. Give value as a number with that kind of unit.")
@@ -105,7 +105,7 @@ def _set_unseen(draft: Draft, device: Node, name: str, text: str, relative: bool
     if relative:
         raise not_yet_known("The value that a relative change starts from")
     parameter = draft.pick_named(device, "parameters", name, kind="DeviceParameter")
-    amount = _amount(text)
+    amount = amount_of(text)
     number = {"otherwise": amount.number} if amount and math.isfinite(amount.number) else {}
     draft.put(parameter, "display_value", text, among="value_items", **number)
     draft.warnings.append(

@@ -27,6 +27,7 @@ place a clip or scene in the Arrangement: at, times or bars to fill
 move an Arrangement clip or locator: at
 locator create(at)/set/delete: name (only while stopped)
 device create(track or chain, device = Live's own name, before)/set/delete: parameter+value,relative
+load a device onto a track: item from search_browser
 song set: meter "6/8", key "F# Minor"
 Positions are bars as Live shows them, "9" or "9.2.1" (an end of "3" gives 2 bars), or beats, "32b".
 [{"op":"create","target":"track","type":"midi","name":"Sub"},{"op":"create","target":"clip",\

@@ -36,10 +36,8 @@ def watch_for_rivals(
 
 
 def watch_to_the_end(draft: Draft, guards: list[Guard]) -> None:
-    """The device ends a wait when a guard of the next write breaks, and -1 stands for no write."""
     for guard in guards:
-        draft.release(guard)
-        guard["last"] = -1
+        draft.hold_to_the_end(guard)
 
 
 def expect_playing(draft: Draft, track: Node, index: int, within: float, then: str = "") -> Step:

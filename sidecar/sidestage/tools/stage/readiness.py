@@ -49,11 +49,19 @@ async def _check(view: View, armed: list[Operation]) -> Json:
         else:
             free = len(await free_slots(track))
             notes.append(f"{track_of(looper)['name']} keeps to {track['name']}: {free} free slots.")
-    standing = next((each for each in armed if each.epoch == device.epoch), None)
+    if device.look and not device.look.found:
+        problems.append(
+            "Plugging in a controller would end armed takes, as the device has looked in vain for "
+            "the Remote Script. Delete the device and drop it in again before the show."
+        )
+    standing = next((each for each in armed if each.epoch in (device.epoch, *device.former)), None)
     if standing:
         left = standing.intent.take_count - len(standing.takes())
         notes.append(f"Keep is armed, with {left} takes left ({standing.intent.line}).")
-        problems += await _standing_problems(view, standing, left)
+        if standing.epoch == device.epoch:
+            problems += await _standing_problems(view, standing, left)
+        else:
+            notes.append("A controller was plugged in since, so its free slots are not counted.")
     else:
         notes.append("Keep is not armed. keep_loop with takes arms it.")
     problems = list(dict.fromkeys(problems))
