@@ -11,6 +11,8 @@ const OWNING = /^(tracks|return_tracks|scenes|cue_points|clip|arrangement_clips|
 
 /** For a look at the products before a pause. What it does not reach needs a press to remove. */
 const GLANCE_CALLS = 1000;
+const CALLS_PER_PRODUCT = 40;
+const CROWDED = 800;
 
 interface Product {
   step: number;
@@ -26,7 +28,7 @@ export class Products {
   readonly notes = new Map<number, string | null>();
   private readonly made = new Map<number, Product>();
   /** How the products looked when the run paused, and the musician could get at them. */
-  private left: Map<number, string | null> | null = null;
+  private readonly left = new Map<number, string>();
 
   constructor(
     private readonly context: Context,
@@ -52,21 +54,33 @@ export class Products {
   /** Asking Live about a deleted object prints an error, so what the run deletes is forgotten. */
   forget(id: number): void {
     this.made.delete(id);
+    this.left.delete(id);
   }
 
-  pause(): void {
-    if (this.left) return;
+  /** Whether the look before a pause would overfill the turn if the run made any more. */
+  get crowdTheTurn(): boolean {
+    const unseen = [...this.made].filter(([id, { certain }]) => certain && !this.left.has(id));
+    return this.context.live.calls + unseen.length * CALLS_PER_PRODUCT > CROWDED;
+  }
+
+  /** `removed` may be gone, although the run has yet to check that. */
+  pause(removed: number): void {
     const limit = this.context.live.calls + GLANCE_CALLS;
-    const open = [...this.made].filter(([, { step }]) => !(step in this.report.prints));
-    this.left = new Map(
-      open.map(([id, { certain }]) => [id, certain ? this.glance(id, limit) : null]),
-    );
+    for (const [id, product] of this.made) {
+      if (id === removed) product.certain = false;
+      if (!product.certain || this.left.has(id) || product.step in this.report.prints) continue;
+      const glance = this.glance(id, limit);
+      if (glance === null) product.certain = false;
+      else this.left.set(id, glance);
+    }
   }
 
-  /** Before a write, which would hide an edit that the musician made during the pause. */
-  resume(): void {
-    for (const id of this.made.keys()) this.compare(id);
-    this.left = null;
+  /** A write would hide an edit that the musician made during a pause. */
+  beforeWrite(target: number): void {
+    for (const id of [...this.left.keys()]) {
+      // Only a write to a clip changes it. Other objects hold things, and tracks are renumbered.
+      if (id === target || !this.is(id, "Clip")) this.compare(id);
+    }
   }
 
   /** Take the fingerprints that are still missing. `trusted` says if an object is untouched. */
@@ -87,9 +101,9 @@ export class Products {
   }
 
   private compare(id: number): void {
-    const [product, before] = [this.made.get(id), this.left?.get(id)];
-    if (!product?.certain || before === undefined) return;
-    product.certain = before !== null && before === this.glance(id, Number.POSITIVE_INFINITY);
+    const [product, before] = [this.made.get(id), this.left.get(id)];
+    this.left.delete(id);
+    if (product && before) product.certain = before === this.glance(id, Number.POSITIVE_INFINITY);
   }
 
   /** Null if it cannot be had within the turn. Notes that the run verifies are left out. */

@@ -89,7 +89,7 @@ export class Run {
       if (next.done) {
         this.finish(null);
       } else {
-        this.products.pause();
+        this.products.pause(this.removing);
         this.turn++;
         this.wakeAt = Date.now() + next.value;
       }
@@ -115,7 +115,8 @@ export class Run {
       if (!harm.ours && (shown?.word !== harm.word || editedSinceShown)) throw unapproved(harm);
     }
     for (const [index, step] of program.steps.entries()) {
-      if (turnIsFull(context.live) && mayRestBefore(program.steps, index)) yield 0;
+      const full = turnIsFull(context.live) || this.products.crowdTheTurn;
+      if (full && mayRestBefore(program.steps, index)) yield 0;
       const result = yield* this.perform(index, step);
       if (result !== undefined) report.results[index] = result;
       report.step = index + 1;
@@ -156,12 +157,12 @@ export class Run {
     }
     context.judge.requireRoom(act);
     if (report.wrote.length === 0 && Date.now() > this.approval.deadline) throw expired();
-    this.beginWrite();
+    this.beginWrite(act.id);
     return act;
   }
 
-  private beginWrite(): void {
-    this.products.resume();
+  private beginWrite(target: number): void {
+    this.products.beforeWrite(target);
     this.context.remote.beginStep();
   }
 
@@ -192,7 +193,7 @@ export class Run {
       );
     });
     if (!step.seek) return actual;
-    this.beginWrite();
+    this.beginWrite(id);
     return seek(context, id, step);
   }
 
@@ -261,7 +262,7 @@ export class Run {
         yield 0;
         if (this.halt) throw this.halt;
         this.guards.requireFor(index);
-        this.beginWrite();
+        this.beginWrite(act.id);
       }
       const made = this.products.turnOf(act.id);
       if (made !== this.turn)

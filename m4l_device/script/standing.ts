@@ -55,7 +55,7 @@ export class Standing {
     const plan = this.armed ? this.bookmarks?.follow(parts.context, this.plan) : null;
     this.bookmarks = null;
     if (plan) this.plan = plan;
-    else this.ending ??= "Live reset the device when a controller was plugged in. Arm Keep again.";
+    else this.ending ??= "Live reset the device, as controllers changed. Arm Keep again.";
     this.secure();
     this.update();
   }

@@ -1,6 +1,7 @@
-"""Every kind of write, by name. A new write tool adds its rows here."""
+"""Every kind of change in edit_set, by name. The other write tools are in tool_rows.py."""
 
 from tests.editing.changes import (
+    change,
     create,
     delete,
     devices,
@@ -236,6 +237,14 @@ ROWS = {
         changed=["removed Clip A", "added Clip C", "removed Clip B", "added Clip B"],
         drop="delete_clip",
         holds=lambda song: spans(song, "Keys") == [("B", 0, 4), ("C", 4, 12)],
+    ),
+    "a load from the browser": edit(
+        change("load", "device", track="Keys", item="{item}", parameter="Dry/Wet", value="20 %"),
+        search="cathedral",
+        script=True,
+        changed=["added Device Cathedral"],
+        drop="load_item",
+        holds=lambda song: str(keys_device(song, -1).parameter("Dry/Wet")) == "20 %",
     ),
     "locators": edit(
         move("locator", locator="Top", at="2"),

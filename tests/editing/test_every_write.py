@@ -3,12 +3,14 @@
 import pytest
 
 from sidestage.sim.switches import Switches
+from sidestage.tools.catalog import TOOLS
 from sidestage.tools.editing.change import PLANNERS
-from tests.editing.rows import ROWS
+from tests.editing import rows, tool_rows
 from tests.editing.writes import check, workshop
 
 pytestmark = pytest.mark.anyio
 
+ROWS = rows.ROWS | tool_rows.ROWS
 UNKIND = Switches(
     new_midi_tracks_armed=True,
     send_curve="logarithmic",
@@ -23,7 +25,7 @@ UNKIND = Switches(
 UNDER_OTHER_ANSWERS = [
     name
     for name in ROWS
-    if name.startswith(("a track", "the mixer", "moves", "repeats", "audio", "locators"))
+    if name.startswith(("a track", "the mixer", "moves", "repeats", "audio", "locators", "a load"))
 ]
 
 
@@ -35,8 +37,12 @@ UNDER_OTHER_ANSWERS = [
 async def test_a_write_is_exact_verified_and_revertible(start, tmp_path, name, switches):
     song = workshop(tmp_path, switches)
     ROWS[name].prepare(song)
-    async with start(song, mode="studio") as rig:
+    async with start(song, mode="studio", script=ROWS[name].script) as rig:
         await check(rig, ROWS[name], tmp_path)
+
+
+def test_every_tool_that_plans_has_a_row():
+    assert {row.tool for row in ROWS.values()} == {t.name for t in TOOLS if t.kind == "plan"}
 
 
 def test_every_kind_of_change_has_a_row():

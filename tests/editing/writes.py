@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import mido
+
 from sidestage.sim.live.sound import Loop
 from sidestage.sim.sets import default_set
 from sidestage.sim.switches import Switches
@@ -19,6 +21,7 @@ class Row:
     `drop` is a Live member that it writes, such as "Clip.name".
     `holds` looks at the simulated Set afterwards.
     `reverts` is False where the plan must say that revert cannot restore the Set.
+    `script` loads the Remote Script. "{item}" is then the first hit for `search`.
     """
 
     tool: str
@@ -28,17 +31,21 @@ class Row:
     holds: Callable = lambda song: True
     reverts: bool = True
     prepare: Callable = lambda song: None
+    search: str | None = None
+    script: bool = False
 
 
 def workshop(folder, switches=None):
     """The default Set, stopped at beat 6, and in addition:
 
-    Takes: the 2-bar audio clip "Tone" in slot 0, from tone.wav.
+    Takes: the 2-bar audio clip "Tone" in slot 0, from tone.wav. Beside it lies riff.mid.
     Keys: "A" at beats 0 to 8 and "B" at 16 to 20, and a rack "Rack" with a Utility in its chain.
     The locator "Top" at beat 0.
     """
     song = default_set(switches or Switches(), folder=folder)
     (folder / "tone.wav").write_bytes(Loop(8, 120, (220,)).encode())
+    riff = [mido.Message(kind, note=50, time=480) for kind in ("note_on", "note_off")]
+    mido.MidiFile(tracks=[riff]).save(folder / "riff.mid")
     with song.live.by_hand():
         song.stop_playing()
         song.current_song_time = 6
@@ -92,7 +99,11 @@ def assert_restored(rig, before):
 async def check(rig, row, folder):
     """A dropped write is caught and cleared away, the real one changes just what was planned, and
     revert restores the Set, or the plan said that it could not."""
-    arguments = json.loads(json.dumps(row.arguments).replace("{folder}", folder.as_posix()))
+    text = json.dumps(row.arguments).replace("{folder}", folder.as_posix())
+    if row.search:
+        hits = (await rig.read("search_browser", query=row.search))["items"]
+        text = text.replace("{item}", hits[0]["item"])
+    arguments = json.loads(text)
     before = rig.sim.snapshot()
 
     plan = await rig.plan(row.tool, **arguments)
@@ -117,6 +128,4 @@ async def check(rig, row, folder):
     if row.reverts:
         await revert(rig, result)
         assert_restored(rig, before)
-    # A notification that comes late can be about an object that has been deleted meanwhile.
-    late = rig.sim.song.live.switches.observers_fire == "later"
-    assert [line for line in rig.sim.console if not (late and "Invalid id" in line)] == []
+    assert list(rig.sim.console) == []
