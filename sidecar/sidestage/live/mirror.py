@@ -75,6 +75,8 @@ class Mirror:
         """Changes whenever a reply built from current entries might."""
         self.pinned = Use(float("inf"))
         self._note_tables: list[int] = []
+        self._watched: dict[Key, Entry] = {}
+        """The entries that hold one of the device's observers."""
 
     def attach(self, epoch: str, song: int) -> None:
         if epoch != self.epoch:
@@ -85,6 +87,7 @@ class Mirror:
     def detach(self) -> None:
         """Observers end with the link. The values stay, to be compared when it is back."""
         self.stamp += 1
+        self._watched.clear()
         for entries in self.objects.values():
             members = members_of(entries["class"].value)
             for name, entry in entries.items():
@@ -107,16 +110,8 @@ class Mirror:
 
     def least_used(self, count: int, before: float) -> list[Key]:
         """Observers to give up, among those last wanted before the given serial."""
-        observed = (
-            (entry.use.at, live_id, name)
-            for live_id, entries in self.objects.items()
-            for name, entry in entries.items()
-            if entry.current
-            and entry.use.at < before
-            and entry.value is not None
-            and members_of(entries["class"].value)[name].read == "observed"
-        )
-        return [(live_id, name) for _, live_id, name in heapq.nsmallest(count, observed)]
+        unused = [(each.use.at, key) for key, each in self._watched.items() if each.use.at < before]
+        return [key for _, key in heapq.nsmallest(count, unused)]
 
     def apply(self, facts: Iterable[list[Any]]) -> Changes:
         self.serial += 1
@@ -137,6 +132,7 @@ class Mirror:
             elif len(fact) == 2:
                 if name in entries:
                     entries[name].current = False
+                    self._watched.pop((live_id, name), None)
                     self.stamp += 1
             else:
                 self._learn(live_id, entries, name, fact[2], fact[3], use, changes)
@@ -174,6 +170,10 @@ class Mirror:
             entry.value = value
         entry.heard = self.serial
         entry.current = observed == 1 or (member.read == "constant" and class_name is not None)
+        if observed == 1 and value is not None:
+            self._watched[live_id, name] = entry
+        else:
+            self._watched.pop((live_id, name), None)
         if automated and observed == 1:
             changes.unwatch.append((live_id, name))
         if name == "notes":
@@ -213,6 +213,7 @@ class Mirror:
         for name, entry in entries.items():
             if entry.current and members_of(class_name)[name].read == "observed":
                 changes.unwatch.append((live_id, name))
+                self._watched.pop((live_id, name), None)
             for child in _owned(class_name, name, entry.value):
                 self._forget(child, changes)
 

@@ -1,6 +1,6 @@
 """One call's picture of the Set. Each value in it is observed, or was fetched for this call."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -72,7 +72,10 @@ class Node:
 
 
 class View:
-    def __init__(self, link: Link, device: Device, *, pin: bool = False) -> None:
+    def __init__(
+        self, link: Link, device: Device, *, pin: bool = False, since: int | None = None
+    ) -> None:
+        """What the mirror heard after the serial `since` counts as fetched for this call."""
         self.device = device
         self.mirror = link.mirror
         self.song = Node(self, device.song)
@@ -83,7 +86,7 @@ class View:
         self.all_current = True
         """Whether every value so far is constant or observed."""
         self._link = link
-        self._opened = self.mirror.serial
+        self._opened = self.mirror.serial if since is None else since
         self._taken: list[tuple[Entry, int]] = []
         self._denied = 0
 
@@ -114,10 +117,28 @@ class View:
         """Another view, whose values keep their observers for good."""
         return View(self._link, self.device, pin=True)
 
+    async def survivors(self, wanted: Mapping[int, Shape]) -> set[int]:
+        """Those of these objects that still exist, each loaded with its path and its own shape.
+        It takes one trip at most, and no observers."""
+        shapes = {live_id: shape("path") | each for live_id, each in wanted.items()}
+        wants: list[tuple[int, Shape, bool]] = []
+        for live_id, each in shapes.items():
+            if self._is_known(live_id):
+                self._collect(live_id, each, False, wants)
+            else:
+                wants.append((live_id, each, False))
+        if wants:
+            await self._link.read(wants)
+        alive = {live_id for live_id in shapes if self._is_known(live_id)}
+        for live_id in alive:
+            await self.load([Node(self, live_id)], shapes[live_id], observe=False)
+        return alive
+
     async def exists(self, node: Node) -> bool:
-        if "path" not in self.values.get(node.id, ()):
-            await self._link.read([(node.id, shape("path"), False)])
-        entries = self.mirror.objects.get(node.id)
+        return bool(await self.survivors({node.id: shape()}))
+
+    def _is_known(self, live_id: int) -> bool:
+        entries = self.mirror.objects.get(live_id)
         return entries is not None and entries["class"].value is not None
 
     def _make_room(self) -> None:

@@ -4,7 +4,7 @@ import math
 import reprlib
 from array import array
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -268,8 +268,9 @@ def to_columns(notes: Sequence[Note]) -> dict[str, list[Any]]:
     `pitch` is always full, and so gives the count. `note_id` is there only if a note has one.
     """
     columns: dict[str, list[Any]] = {}
+    fields = list(chain.from_iterable(notes))
     for place, key in enumerate(_COLUMNS):
-        values = [note[place] for note in notes]
+        values = fields[place :: len(_COLUMNS)]
         if key != "pitch" and values and values.count(values[0]) == len(values):
             del values[1:]
         columns[key] = values

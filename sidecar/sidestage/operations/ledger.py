@@ -34,6 +34,8 @@ class Ledger:
         self.open = {operation.id: operation for operation in journal.still_open()}
         self.changed = asyncio.Event()
         """Set, and replaced, whenever an operation or the link changes."""
+        self.last_ended = ("", 0)
+        """The operation that ended last, and the mirror's serial of the message that said so."""
         self._link = link
         self._clock = clock
         self._publish = publish
@@ -110,6 +112,7 @@ class Ledger:
             if operation is not known:
                 self._store(operation)
                 if report.final and report.wrote:
+                    self.last_ended = report.id, self._link.mirror.serial
                     self._link.mirror.bump()
             if report.question:
                 task = asyncio.create_task(self._answer(device, report, report.question))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sidestage.clock import Clock
@@ -14,7 +15,7 @@ from sidestage.operations import results
 from sidestage.operations.draft import Draft
 from sidestage.operations.ledger import Ledger
 from sidestage.operations.records import Intent, Operation
-from sidestage.operations.template import describe, fill
+from sidestage.operations.template import describe, fill, foresee
 from sidestage.operations.tickets import Ticket, Tickets, sha256
 
 log = logging.getLogger(__name__)
@@ -103,11 +104,14 @@ class Pipeline:
         _require_match(claim, ticket)
         operation = self._send(ticket, token_hash)
         self._tickets.spend(token)
+        ahead = asyncio.create_task(self._read_ahead(ticket))
         try:
-            return await self.follow(operation.id, WAIT_SECONDS, progress)
+            return await self.follow(operation.id, WAIT_SECONDS, progress, ahead=ahead)
         except asyncio.CancelledError:
             self.withdraw(operation, even_if_running=False)
             raise
+        finally:
+            ahead.cancel()
 
     def withdraw(self, operation: Operation, *, even_if_running: bool) -> None:
         if device := self._link.device_of(operation.epoch):
@@ -119,9 +123,11 @@ class Pipeline:
         seconds: float,
         progress: Progress | None = None,
         until: Callable[[Operation], bool] = lambda operation: operation.armed,
+        ahead: Awaitable[None] | None = None,
     ) -> dict[str, Any]:
         """The result, once the operation has ended, `until` holds or the time is up."""
         began = linked_at = self._clock.now()
+        serial = self._link.mirror.serial
         while True:
             changed, operation = self.ledger.changed, self.ledger.get(operation_id)
             now = self._clock.now()
@@ -129,7 +135,13 @@ class Pipeline:
             # With the link down, what we last heard may be out of date, so wait for its return.
             left = began + seconds - now if linked else linked_at + RECONNECT_SECONDS - now
             if not operation.open or left <= 0 or (linked and until(operation)):
-                return await self._result(operation, linked)
+                # The device reports a turn after its last write, so that message is as good as a
+                # read of our own, unless it is older than this call.
+                ended, ended_in = self.ledger.last_ended
+                since = ended_in - 1 if ended == operation_id and ended_in > serial else None
+                if ahead and since is not None:
+                    await ahead
+                return await self._result(operation, linked, since)
             if progress and (operation.status == "pending_user_action" or now - began > 1):
                 waits_for = (
                     "Confirm on the device" if operation.status == "pending_user_action" else "Live"
@@ -161,18 +173,29 @@ class Pipeline:
         device.send({"t": "run", "batch": batch})
         return operation
 
-    async def _result(self, operation: Operation, linked: bool) -> dict[str, Any]:
+    async def _read_ahead(self, ticket: Ticket) -> None:
+        """Without a press, most batches take one turn. This saves their results a trip."""
+        device = self._link.device_of(ticket.epoch)
+        if device is self._link.active and device and device.mode == "studio":
+            wants = foresee(ticket.intent.observed, ticket.program["steps"])
+            if wants:
+                with suppress(Refusal):
+                    await self._link.read(wants)
+
+    async def _result(
+        self, operation: Operation, linked: bool, since: int | None
+    ) -> dict[str, Any]:
         observed = operation.observed
         if observed is None:
-            observed = await self._observe(operation)
+            observed = await self._observe(operation, since)
         return results.result(operation, observed, linked=linked)
 
-    async def _observe(self, operation: Operation) -> dict[str, Any]:
+    async def _observe(self, operation: Operation, since: int | None) -> dict[str, Any]:
         """The verdict is the device's. This only adds detail, so its failure changes no status."""
         report, intent, device = operation.report, operation.intent, self._link.active
         if operation.status == "not_executed" or operation.status.startswith("pending"):
             return {}
-        view = View(self._link, device) if device else None
+        view = View(self._link, device, since=since) if device else None
         if report is None or operation.status == "outcome_unknown":
             found = await self._inspect(view, intent) if view else None
             return {"stateVersion": self._link.mirror.version, "nowInSet": found}

@@ -4,19 +4,21 @@ A plan is plain data, so that the journal can finish or revert an operation in a
 Where it needs code, it holds the name of a function registered here.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sidestage.live.ids import address_of
 from sidestage.live.messages import Report
-from sidestage.live.view import Node, View, shape
+from sidestage.live.view import Node, Shape, View, shape
 
 Describe = Callable[[Node], Awaitable[Any]]
+Placeholder = Callable[[Node], dict[str, Any]]
 SPREAD = "..."
 """As a key, merges its value into the object that holds it."""
 
-_DESCRIBERS: dict[str, Describe] = {}
+_DESCRIBERS: dict[str, tuple[Describe, Shape]] = {}
+_MAX_FORESEEN = 4
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,15 @@ def identity(node: Node) -> Any:
     return node.id if node.id > 0 else Step(~node.id).result
 
 
-def describer(describe: Describe) -> Callable[[Node], dict[str, Any]]:
+def describer(describe: Describe, wanted: Shape | None = None) -> Placeholder:
     """Turn a reader of one object into a placeholder for what it will read after the run."""
-    _DESCRIBERS[describe.__name__] = describe
+    _DESCRIBERS[describe.__name__] = describe, wanted or shape()
     return lambda node: {"$describe": describe.__name__, "of": identity(node)}
+
+
+def describer_of(wanted: Shape) -> Callable[[Describe], Placeholder]:
+    """A describer that is given its object loaded. All of a result's are loaded in one trip."""
+    return lambda describe: describer(describe, wanted)
 
 
 async def locate(node: Node) -> Node:
@@ -76,15 +83,51 @@ def fill(template: Any, report: Report) -> Any:
     return {key: fill(value, report) for key, value in template.items()}
 
 
+def foresee(template: Any, steps: list[dict[str, Any]]) -> list[tuple[int, Shape, bool]]:
+    """Reads that can be sent right behind the steps, and will find what the result describes."""
+    wants = []
+    for placeholder in _placeholders(template):
+        subject, wanted = placeholder["of"], shape("path") | _wanted_by(placeholder)
+        if isinstance(subject, dict):
+            # A new object has no id yet. Only a slot leads to it and to nothing else.
+            place = steps[subject["$result"]].get("makes", {})
+            subject = place["on"] if place.get("member") == "clip" else None
+            wanted = shape(clip=wanted)
+        if isinstance(subject, int):
+            wants.append((subject, wanted, False))
+    return wants if len(wants) <= _MAX_FORESEEN else []
+
+
 async def describe(filled: Any, view: View | None) -> Any:
     """Read the descriptions from Live. One is None without a view, or if its object is gone."""
-    if isinstance(filled, list):
-        return [await describe(item, view) for item in filled]
-    if not isinstance(filled, dict):
-        return filled
-    if "$describe" in filled:
-        if view is None or not filled["of"] or not await view.exists(Node(view, filled["of"])):
-            return None
-        return await _DESCRIBERS[filled["$describe"]](await locate(Node(view, filled["of"])))
-    described = {key: await describe(value, view) for key, value in filled.items()}
-    return (described.pop(SPREAD, None) or {}) | described
+    wanted: dict[int, Shape] = {}
+    for placeholder in _placeholders(filled):
+        if subject := placeholder["of"]:
+            wanted[subject] = wanted.get(subject, {}) | _wanted_by(placeholder)
+    alive = await view.survivors(wanted) if view else set()
+
+    async def put_in(part: Any) -> Any:
+        if isinstance(part, list):
+            return [await put_in(item) for item in part]
+        if not isinstance(part, dict):
+            return part
+        if "$describe" in part:
+            if view is None or part["of"] not in alive:
+                return None
+            return await _DESCRIBERS[part["$describe"]][0](await locate(Node(view, part["of"])))
+        described = {key: await put_in(value) for key, value in part.items()}
+        return (described.pop(SPREAD, None) or {}) | described
+
+    return await put_in(filled)
+
+
+def _placeholders(template: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(template, dict) and "$describe" in template:
+        yield template
+    elif isinstance(template, dict | list):
+        for part in template.values() if isinstance(template, dict) else template:
+            yield from _placeholders(part)
+
+
+def _wanted_by(placeholder: dict[str, Any]) -> Shape:
+    return _DESCRIBERS[placeholder["$describe"]][1]

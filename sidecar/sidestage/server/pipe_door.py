@@ -13,6 +13,7 @@ from mcp.server import Server
 from mcp.shared.message import SessionMessage
 from mcp.types import INVALID_REQUEST, JSONRPCNotification, JSONRPCRequest, jsonrpc_message_adapter
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from sidestage.server.endpoint import LOOPBACK
 from sidestage.server.presence import Presence
@@ -99,9 +100,13 @@ class _Messages:
         with suppress(OSError, ValueError):
             while (line := await self._reader.readline()).endswith(b"\n"):
                 try:
-                    message = jsonrpc_message_adapter.validate_json(line, by_name=False)
+                    # In one step, pydantic would build the params anew for each kind of message.
+                    parsed = from_json(line)
+                    message = jsonrpc_message_adapter.validate_python(parsed, by_name=False)
                 except ValidationError as error:
                     await self._refuse(line, error.errors(include_input=False)[0]["msg"])
+                except ValueError as error:
+                    await self._refuse(line, f"Invalid JSON: {error}")
                 else:
                     return SessionMessage(message)
         raise anyio.EndOfStream

@@ -93,6 +93,8 @@ async def _serve(
     async with sidecar:
         # Left in view, what start-up made would add some 60 ms to each full collection.
         gc.freeze()
+        # A large clip makes thousands of objects at once, and none of them is garbage yet.
+        gc.set_threshold(20_000, 2, 5)
         gc.enable()
         log.info("Sidestage %s is serving at %s", __version__, sidecar.url)
         on_ready(sidecar.url)

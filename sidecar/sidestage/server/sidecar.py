@@ -101,6 +101,7 @@ class Sidecar:
         self.secret = secret = self.home.secret()
         self.toolbox = toolbox = await enter(Toolbox(self.home, clock=self._clock))
         stack.callback(toolbox.subscribe(self.changes.changed))
+        self._presence.on_arrival = toolbox.expect_agent
         self.server = server = build_server(toolbox, self.changes, self._presence)
 
         device_port = await enter(device_door(secret, toolbox.link.attach))

@@ -7,13 +7,13 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import arrangement_of, find_clip, find_track, slots_of
+from sidestage.live.ids import arrangement_of, at, find_clip, find_track, slots_of
 from sidestage.live.view import Node, View, shape
 from sidestage.music.edits import select
 from sidestage.music.meter import Meter
 from sidestage.music.notation_writer import write_notation
 from sidestage.music.notes import Note, as_json, by_onset, from_columns
-from sidestage.operations.template import describer
+from sidestage.operations.template import describer_of
 from sidestage.tools.arguments import Arguments, Offset, TrackId
 from sidestage.tools.bars import SIGNATURE, meter_of
 from sidestage.tools.drum_pads import pads_of
@@ -26,6 +26,7 @@ from sidestage.tools.tool import Json, read_tool
 LENGTH = shape("is_audio_clip", "warping", "loop_start", "loop_end")
 SPAN = shape("name", "is_audio_clip", "start_time", "end_time")
 _TIMING = LENGTH | shape("looping", "start_marker", "end_marker")
+_SOUND = shape("file_path", "sample_length", "gain", "pitch_coarse", "pitch_fine", "warp_mode")
 _SLOT = shape(clip=LENGTH | shape("name", "is_recording"))
 _PLAYING = shape("playing_slot_index", "fired_slot_index")
 _CLIPS_PER_PAGE = 250
@@ -170,20 +171,20 @@ def _timing(clip: Node) -> Json:
     }
 
 
-@describer
+@describer_of(_TIMING)
 async def clip_timing(clip: Node) -> Json:
-    return _timing(await clip.load(_TIMING))
+    return _timing(clip)
 
 
-@describer
+@describer_of(SPAN)
 async def arrangement_clip(clip: Node) -> Json:
-    return span_summary(await clip.load(SPAN))
+    return span_summary(clip)
 
 
-@describer
+@describer_of(LENGTH | shape("name"))
 async def session_clip(clip: Node) -> Json:
-    await clip.load(LENGTH | shape("name", canonical_parent=shape(canonical_parent=_PLAYING)))
-    playing = clip.only("canonical_parent").only("canonical_parent")["playing_slot_index"]
+    track = await at(clip.view, clip.address.partition(":")[0])
+    playing = (await track.load(shape("playing_slot_index")))["playing_slot_index"]
     return {
         "id": clip.address,
         "name": clip["name"],
@@ -193,10 +194,8 @@ async def session_clip(clip: Node) -> Json:
     }
 
 
-@describer
+@describer_of(_TIMING | _SOUND | shape("warp_markers"))
 async def audio_clip(clip: Node) -> Json:
-    sound = shape("file_path", "sample_length", "gain", "pitch_coarse", "pitch_fine", "warp_mode")
-    await clip.load(_TIMING | sound | shape("warp_markers"))
     return {
         "clipId": clip.address,
         "source": {"path": clip["file_path"], "lengthSamples": clip["sample_length"]},

@@ -1,7 +1,7 @@
 """Where a new clip may go. Nothing is ever written over an existing one."""
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import arrangement_of
+from sidestage.live.ids import arrangement_of, track_of
 from sidestage.live.view import Node, shape
 from sidestage.music.notes import MAX_BEATS, TOLERANCE
 from sidestage.operations.draft import Draft
@@ -10,6 +10,7 @@ from sidestage.tools.tracks import KIND, takes_clips, track_type
 
 MAX_ARRANGEMENT_CLIPS = 4096
 _NEAR = 32
+_NOTHING_FIRED = -1
 
 
 async def require_clip_track(draft: Draft, track: Node, kind: str) -> None:
@@ -28,11 +29,17 @@ async def require_clip_track(draft: Draft, track: Node, kind: str) -> None:
 
 
 async def require_empty_slot(draft: Draft, slot: Node) -> None:
-    await slot.load(shape("clip", "is_triggered"))
+    await slot.load(shape("clip"))
     full = f"{slot.address} holds a clip. Choose an empty slot from list_clips."
     draft.require(slot, "clip", "SLOT_NOT_EMPTY", full, is_=0)
     fired = f"{slot.address} has been fired, and may be about to record. Wait for the launch."
-    draft.require(slot, "is_triggered", "SLOT_TRIGGERED", fired, one_of=[False])
+    # The track's value is observed, which spares most plans a trip. The device asks the slot.
+    track = await track_of(slot).load(shape("fired_slot_index"))
+    if track.get("fired_slot_index") == _NOTHING_FIRED:
+        draft.guard(slot, "is_triggered", "SLOT_TRIGGERED", fired, one_of=[False])
+    else:
+        await slot.load(shape("is_triggered"))
+        draft.require(slot, "is_triggered", "SLOT_TRIGGERED", fired, one_of=[False])
 
 
 async def require_not_recording(draft: Draft) -> None:

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from sidestage.live.ids import find_slot, find_track
 from sidestage.live.view import Node
 from sidestage.music.notation import GUIDE
-from sidestage.music.notes import MAX_BEATS, Note, resolve_overlaps, summarise
+from sidestage.music.notes import MAX_BEATS, Note, resolve_overlaps, summarise, to_columns
 from sidestage.operations.draft import NOTHING_TO_UNDO, Draft, Name, step_of
 from sidestage.operations.template import SPREAD, Step, current_id
 from sidestage.operations.tickets import sha256
@@ -171,7 +171,7 @@ def slot_words(track: Node, slot: Node) -> list[str | Name]:
 def fit_notes(draft: Draft, given: Sequence[Note]) -> tuple[list[Note], Json]:
     """The notes as Live can hold them, and what the plan says about them."""
     notes, shortened, dropped = resolve_overlaps(given)
-    summary = summarise(notes) | {"sha256": sha256(to_json(notes))[:16]}
+    summary = summarise(notes) | {"sha256": sha256(to_json(to_columns(notes)))[:16]}
     for word, indexes in (("shortened", shortened), ("dropped", dropped)):
         if indexes:
             summary[word] = {"count": len(indexes), "indexes": indexes[:_MAX_LISTED]}

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from sidestage.clock import Clock
 from sidestage.errors import Refusal
 from sidestage.home import Home
-from sidestage.live.link import Link
+from sidestage.live.link import Device, Link
 from sidestage.live.mirror import Mirror, Use
 from sidestage.live.view import View, with_view
 from sidestage.operations.journal import Journal
@@ -28,7 +28,8 @@ from sidestage.tools.tool import Call, Json, Tool
 
 log = logging.getLogger(__name__)
 
-_REPLIES_KEPT = 128
+_CHARACTERS_KEPT = 500_000
+"""Of replies. With its data, a reply takes some ten bytes of memory for each."""
 _RUN_FIELDS = {"dry_run", "confirmation_token", "plan_hash"}
 
 
@@ -49,13 +50,17 @@ class Toolbox:
         self._clock = clock = clock or Clock()
         self.journal = Journal(home.journal_file)
         self.mirror = Mirror(self.journal.next_state_version)
-        self.link = Link(self.mirror, clock, self._publish)
+        self.link = Link(self.mirror, clock, self._publish, home.path)
         self.ledger = Ledger(self.journal, self.link, clock, self._publish)
         self.pipeline = Pipeline(self.ledger, self.link, clock, inspect)
         self._by_name = {tool.name: tool for tool in (*TOOLS, *UNLISTED)}
         self._subscribers: list[Callable[[str], None]] = []
         self._restructured = asyncio.Event()
         self._replies: dict[tuple[str, Arguments], tuple[int, Use, Reply]] = {}
+        self._characters = 0
+        self._agent_is_near = False
+        self._warmed: Device | None = None
+        self._warming: asyncio.Task[Reply] | None = None
         self._calls = 0
 
     async def __aenter__(self) -> Self:
@@ -64,6 +69,8 @@ class Toolbox:
 
     async def __aexit__(self, *exception: object) -> None:
         self._observer.cancel()
+        if self._warming:
+            self._warming.cancel()
         self.ledger.close()
         self.journal.close()
 
@@ -75,6 +82,13 @@ class Toolbox:
         """The topics are "set", "loopers", "operations" and "device"."""
         self._subscribers.append(callback)
         return lambda: self._subscribers.remove(callback)
+
+    def expect_agent(self) -> None:
+        """From now on, read the overview as each device connects. An agent asks for that first,
+        and seconds later. It costs Live what that first call would, and no more."""
+        if not self._agent_is_near:
+            self._agent_is_near = True
+            self._restructured.set()
 
     async def call(self, name: str, arguments: Any, progress: Progress | None = None) -> Reply:
         """Never raises: every failure is a structured error."""
@@ -117,8 +131,10 @@ class Toolbox:
             if len(reply.text) > MAX_REPLY:
                 raise Refusal("REPLY_TOO_LARGE", "That is too much for one reply. Ask for less.")
             if view.all_current and stamp == self.mirror.stamp:
-                if len(self._replies) >= _REPLIES_KEPT:
+                self._characters += len(reply.text)
+                if self._characters > _CHARACTERS_KEPT:
                     self._replies.clear()
+                    self._characters = len(reply.text)
                 self._replies[key] = (stamp, view.use, reply)
             return reply
 
@@ -156,3 +172,6 @@ class Toolbox:
             self._restructured.clear()
             with suppress(Refusal):
                 await with_view(self.link, observe_skeleton)
+                if self._agent_is_near and self._warmed is not self.link.active:
+                    self._warmed = self.link.active
+                    self._warming = asyncio.create_task(self.call("get_set", {}))
