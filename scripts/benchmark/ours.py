@@ -21,6 +21,8 @@ from sidestage.sim.simulator import Simulator
 
 DELAY_MS = 1
 """What each Max message is taken to cost. Nobody has recorded the real figure."""
+REACTION = 0.32
+"""Seconds. The device ignores a press that comes sooner."""
 _PATIENCE = 30
 
 
