@@ -139,6 +139,17 @@ async def test_the_musicians_envelope_is_restored_or_needs_a_press(start, versio
             assert_restored(rig, rig.before)
 
 
+@pytest.mark.parametrize("version", ["12.2", "12.4"])
+async def test_the_most_points_arrive_whole(start, version):
+    song = with_chords(live_version=version, max_surface_string=32767)
+    async with start(song, script=True) as rig:
+        values = [f"{100 + 3 * n} Hz" for n in range(256)]
+        result = await rig.do("set_clip_envelope", **CUTOFF, sweep=values)
+        assert heard(rig, *(16 * n / 255 + 1e-5 for n in range(256))) == values
+        await revert(rig, result)
+        assert rig.changes() == []
+
+
 async def test_an_envelope_edited_by_hand_is_neither_overwritten_nor_reverted(start):
     async with start(with_chords(), mode="studio", script=True) as rig:
         drawn = await rig.do("set_clip_envelope", **CUTOFF, sweep=["1 kHz"])

@@ -297,7 +297,9 @@ class Link:
 
 
 def _welcome(device: Device, role: str) -> None:
-    device.send({"t": "welcome", "role": role, "epoch": device.epoch})
+    # Of another version's hello we read only the version.
+    epoch = {} if role == "mismatch" else {"epoch": device.epoch}
+    device.send({"t": "welcome", "role": role, **epoch})
 
 
 def _as_in(epoch: str | None, device: Device) -> Device:
