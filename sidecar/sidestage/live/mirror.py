@@ -4,7 +4,7 @@ It does no I/O. Facts come in from the device in the order in which Live was rea
 mirror answers with the observers that it no longer wants.
 """
 
-import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -108,10 +108,22 @@ class Mirror:
             return 0
         return entry.placed_at[index] if index < len(entry.placed_at) else entry.changed_at
 
-    def least_used(self, count: int, before: float) -> list[Key]:
-        """Observers to give up, among those last wanted before the given serial."""
+    def least_used(self, wanted: Iterable[Key], before: float) -> list[Key]:
+        """Observers to give up, among those last wanted before the given serial. Those of the
+        wanted kinds go first: pointing one at another object is free, and refitting it for
+        another member leaves symbols in Max."""
         unused = [(each.use.at, key) for key, each in self._watched.items() if each.use.at < before]
-        return [key for _, key in heapq.nsmallest(count, unused)]
+        lacking, fitting, others = Counter(map(self._kind, wanted)), [], []
+        for _, key in sorted(unused):
+            if lacking[kind := self._kind(key)] > 0:
+                lacking[kind] -= 1
+                fitting.append(key)
+            else:
+                others.append(key)
+        return fitting + others[: lacking.total()]
+
+    def _kind(self, key: Key) -> tuple[str, str]:
+        return self._value(key[0], "class"), key[1]
 
     def apply(self, facts: Iterable[list[Any]]) -> Changes:
         self.serial += 1

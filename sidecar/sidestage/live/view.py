@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from sidestage.errors import Refusal
 from sidestage.live.link import Device, Link, interrupted
 from sidestage.live.members import Member, members_of
-from sidestage.live.mirror import Entry, Use
+from sidestage.live.mirror import Entry, Key, Use
 
 Shape = dict[str, "Shape | None"]
 
@@ -88,7 +88,8 @@ class View:
         self._link = link
         self._opened = self.mirror.serial if since is None else since
         self._taken: list[tuple[Entry, int]] = []
-        self._denied = 0
+        self._denied: dict[Key, float] = {}
+        """Values that were wanted before and still have no observer, and when that was."""
 
     @property
     def version(self) -> int:
@@ -99,16 +100,16 @@ class View:
     async def load(self, nodes: Iterable[Node], wanted: Shape, *, observe: bool = True) -> None:
         """Fetch what the mirror lacks. Pass `observe=False` for what is seldom read twice."""
         ids = [node.id for node in nodes if node.id > 0]
+        self._denied.clear()
         for _ in range(_MAX_ROUNDS):
             if self._link.active is not self.device:
                 break
             wants: list[tuple[int, Shape, bool]] = []
-            self._denied = 0
             for live_id in ids:
                 self._collect(live_id, wanted, observe, wants)
-            if observe and self._denied:
-                self._make_room()
             if not wants:
+                if observe and self._denied:
+                    await self._take_over_observers()
                 return
             await self._link.read(wants)
         raise interrupted()
@@ -141,10 +142,14 @@ class View:
         entries = self.mirror.objects.get(live_id)
         return entries is not None and entries["class"].value is not None
 
-    def _make_room(self) -> None:
-        """The device ran out of observers. Free some, so that the next such read is kept."""
-        if keys := self.mirror.least_used(self._denied, self._opened + 0.5):
+    async def _take_over_observers(self) -> None:
+        """The device has run out. A value gets the observer of one that has gone unread since
+        before its own previous read, so paging round a large Set moves none."""
+        denied = list(self._denied)
+        if keys := self.mirror.least_used(denied, min(self._denied.values())):
             self.device.send({"t": "unwatch", "keys": keys})
+            wants = [(live_id, {name: None}, True) for live_id, name in denied[: len(keys)]]
+            await self._link.read(wants)
 
     def _collect(
         self, live_id: int, wanted: Shape, observe: bool, wants: list[tuple[int, Shape, bool]]
@@ -177,12 +182,16 @@ class View:
 
     def _take(self, entry: Entry, member: Member, live_id: int, name: str) -> None:
         self._taken.append((entry, entry.changed_at))
+        previous = entry.use.at
         if entry.use is not self.mirror.pinned:
             entry.use = self.use
         if not entry.current:
             self.all_current = False
             wanted = member.read == "observed" and entry.value is not None
-            self._denied += wanted and not self.mirror.is_automated(live_id, name)
+            urgent = self.use is self.mirror.pinned
+            again = urgent or previous <= self._opened + 0.5
+            if wanted and again and not self.mirror.is_automated(live_id, name):
+                self._denied[live_id, name] = self._opened + 0.5 if urgent else previous
 
 
 async def with_view(link: Link, read: Callable[[View], Awaitable[T]]) -> T:
