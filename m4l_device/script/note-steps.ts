@@ -4,9 +4,10 @@ import type { Live } from "./live";
 import {
   allNotes,
   collides,
+  DRIFT,
   FAR,
   NOTES_PER_TURN,
-  notesFrom,
+  notesAround,
   notesInBands,
   type toRows,
 } from "./notes";
@@ -14,6 +15,8 @@ import { Stop } from "./protocol";
 import { resting, type Work } from "./work";
 
 const NOTES_PER_SLICE = 1024;
+/** Reading this many notes counts as one more call, so a batch rests between large writes. */
+const NOTES_PER_CALL = 4;
 
 type Rows = ReturnType<typeof toRows>;
 
@@ -28,11 +31,21 @@ export function slices(name: string, notes: Rows): Rows[] {
 
 /** In a clip that the run made, only what follows the earlier slices can be someone else's. */
 export function requireNoCollision(live: Live, clip: number, slice: Rows, isNew: boolean): void {
-  const from = isNew ? Math.min(...slice.map((note) => note.start_time)) : -FAR;
-  const existing = notesFrom(live, clip, from);
+  const existing = notesAround(live, clip, slice, isNew ? firstOnset(slice) : -FAR);
+  live.calls += Math.floor(existing.length / NOTES_PER_CALL);
   if (existing.length > 0 && collides(existing, slice)) {
     throw new Stop("STALE", "The clip has notes now that the new ones would overwrite.");
   }
+}
+
+/** Notes with ids are looked for only where they should be: one that is elsewhere has changed. */
+export function notesInPlaceOf(live: Live, clip: number, planned: Rows): Rows | null {
+  if (planned[0]?.note_id === undefined || planned.length > NOTES_PER_TURN) return null;
+  return notesAround(live, clip, planned, firstOnset(planned) - DRIFT);
+}
+
+function firstOnset(notes: Rows): number {
+  return notes.reduce((first, note) => Math.min(first, note.start_time), FAR);
 }
 
 export function* readBack(live: Live, clip: number, planned: number): Work<Rows> {

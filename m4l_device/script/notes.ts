@@ -28,12 +28,12 @@ const FIELDS = ["pitch", ...TIMES, ...LEVELS] as const;
 
 /** The most notes that one turn reads or writes in one call, where their number is known. */
 export const NOTES_PER_TURN = 4096;
-/** Reading this many notes counts as one more call, so a batch rests between large writes. */
-const NOTES_PER_CALL = 4;
 /** Live's shortest note is not on record. It may stretch a shorter one to about this. */
 const STRETCHED = 1 / 256;
 /** Twice the latest time that Live allows. Notes can also lie before time 0. */
 export const FAR = 3_153_600;
+/** A beat is more than any time drifts on its way through Live. */
+export const DRIFT = 1;
 /** Live cannot count a clip's notes, so they are read in bands, narrow where music is dense. */
 const BAND_EDGES = [0, 37, 42, 48, 54, 60, 66, 72, 80, 128];
 
@@ -68,10 +68,16 @@ export function allNotes(live: Live, clip: number): Note[] {
   return parse(live.call(clip, "get_all_notes_extended", []));
 }
 
-export function notesFrom(live: Live, clip: number, time: number): Note[] {
-  const notes = parse(live.call(clip, "get_notes_extended", [0, 128, time, 2 * FAR]));
-  live.calls += Math.floor(notes.length / NOTES_PER_CALL);
-  return notes;
+/** Every note in the pitch range of `near` that starts from `time` on, and before they end. */
+export function notesAround(live: Live, clip: number, near: Note[], time: number): Note[] {
+  let [low, high, end] = [127, 0, time];
+  for (const note of near) {
+    low = Math.min(low, note.pitch);
+    high = Math.max(high, note.pitch);
+    end = Math.max(end, note.start_time + note.duration);
+  }
+  const region = [low, high - low + 1, time, end - time + DRIFT];
+  return parse(live.call(clip, "get_notes_extended", region));
 }
 
 /** Pauses after each band, with true once a turn's worth of notes has been read. */

@@ -7,7 +7,7 @@ import type { Context } from "./context";
 import { Guards } from "./guards";
 import type { Act, Harm } from "./judge";
 import { asIds } from "./live";
-import { readBack, requireNoCollision, slices } from "./note-steps";
+import { notesInPlaceOf, readBack, requireNoCollision, slices } from "./note-steps";
 import { difference, digest, toRows } from "./notes";
 import { Products } from "./products";
 import {
@@ -271,16 +271,17 @@ export class Run {
     }
   }
 
-  /** The result is how many notes Live holds. */
+  /** For notes without ids, the result is how many notes Live holds. */
   private *compareNotes(clip: number, table: number, test: Test): Work<number> {
     const { live, watches } = this.context;
     const planned = toRows(this.program.tables[table] ?? {});
-    const actual = yield* readBack(live, clip, planned.length);
-    const held = digest(actual);
-    watches.tell(clip, "notes_digest", held);
+    const some = notesInPlaceOf(live, clip, planned);
+    const actual = some ?? (yield* readBack(live, clip, planned.length));
+    const held = some ? null : digest(actual);
+    if (held) watches.tell(clip, "notes_digest", held);
     const how = difference(planned, actual);
     if (how) throw new Stop(test.code, `${test.say}: ${how}.`, actual.length);
-    this.products.notes.set(clip, held);
+    if (held) this.products.notes.set(clip, held);
     return actual.length;
   }
 
