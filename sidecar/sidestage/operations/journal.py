@@ -114,6 +114,8 @@ class Journal:
         # A commit survives the death of this process. A power cut ends Live's epoch too.
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
+        # In KiB. Old records are seldom read, and the system caches the file anyway.
+        self._db.execute("PRAGMA cache_size = -256")
         self._db.execute(f"PRAGMA journal_size_limit = {4 * 2**20}")
         if found == 0:
             self._db.executescript(_SCHEMA)
