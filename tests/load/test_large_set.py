@@ -1,0 +1,61 @@
+"""A Set of 100 tracks, 100 scenes and 5,000 clips, which is more than Live may observe."""
+
+import pytest
+
+from sidestage.sim.sets import grid_set
+
+pytestmark = pytest.mark.anyio
+
+
+async def every_clip(rig):
+    clips, offset = {}, 0
+    while offset is not None:
+        page = await rig.read("get_set", offset=offset)
+        for track in page["tracks"]:
+            clips |= track.get("clips", {})
+        offset = page["nextOffset"]
+    return clips
+
+
+def clips_in(song):
+    return {
+        f"track-{index}:clip-{row}": slot.clip.name
+        for index, track in enumerate(song.tracks)
+        for row, slot in enumerate(track.clip_slots)
+        if slot.clip
+    }
+
+
+async def test_paging_round_and_round_stays_right_within_2000_observers(start):
+    async with start(grid_set(100, 100)) as rig:
+        first = await rig.read("get_set")
+        assert first["tracks"][0]["clips"]
+        assert len(first["tracks"]) + len(first["laterTracks"]) == 103
+        # A full scan takes a call or more for each slot and each clip.
+        assert rig.sim.counts().calls < 15_000
+
+        laps = []
+        for lap in range(2):
+            async with rig.musician() as song:
+                for track in song.tracks:
+                    track.clip_slots[2 * lap].clip.edit(name=f"Lap {lap}")
+                expected = clips_in(song)
+            assert len(expected) == 5000
+            assert await every_clip(rig) == expected
+            laps.append(rig.sim.counts())
+        assert laps[1].observers <= 2000
+        assert laps[1].worst_turn <= 50
+        assert (laps[1].handles, laps[1].symbols) == (laps[0].handles, laps[0].symbols)
+
+        # A page that the agent keeps coming back to wins its observers from the others.
+        last = {"offset": 99}
+        for _ in range(2):
+            page = await rig.read("get_set", **last)
+        rig.sim.reset_counts()
+        assert await rig.read("get_set", **last) == page
+        assert rig.sim.counts().calls == 0
+        async with rig.musician() as song:
+            song.tracks[99].clip_slots[0].clip.edit(name="Heard")
+        page = await rig.read("get_set", **last)
+        assert page["tracks"][0]["clips"]["track-99:clip-0"] == "Heard"
+        assert not rig.sim.console

@@ -1,0 +1,50 @@
+"""What an operation costs Live."""
+
+import pytest
+
+from tests.rig import REACTION, status
+
+pytestmark = pytest.mark.anyio
+
+
+def clip(slot, name):
+    place = {"trackId": "Keys", "clipId": f"track-3:clip-{slot}"}
+    return place | {"name": name, "lengthBeats": 4, "notation": "1 1/4 = C3 E3 G3"}
+
+
+async def test_the_first_write_follows_a_press_within_one_turn_and_without_the_sidecar(rig):
+    running = await rig.show(await rig.plan("create_midi_clip", **clip(0, "Now")))
+    rig.advance(REACTION)
+    await rig.synced()
+    turns = []
+    with rig.sim.to_relay.held(), rig.sim.to_script.held():
+        with rig.sim.musician():
+            rig.sim.after_each_turn(turns.append)
+            rig.sim.click("Confirm")
+            pressed = len(turns)
+        rig.advance(0.02)
+    assert "create_clip" in [member for turn in turns[: pressed + 1] for member in turn.members]
+    assert status(await running) == "applied"
+
+
+@pytest.mark.parametrize("mode", ["stage", "studio"])
+async def test_an_operation_with_a_name_of_its_own_adds_at_most_three_symbols(start, mode):
+    async with start(mode=mode) as rig:
+
+        async def added_by(tool, **arguments):
+            before = rig.sim.counts().symbols
+            result = await rig.do(tool, **arguments)
+            await rig.synced()
+            added.append(rig.sim.counts().symbols - before)
+            return result
+
+        for lap in range(4):
+            added = []
+            made = await added_by("create_midi_clip", **clip(0, f"Idea {lap}"))
+            await added_by("revert_operation", operationId=made["operationId"])
+            rename = {"op": "set", "target": "track", "track": "track-1", "name": f"Takes {lap}"}
+            await added_by("edit_set", changes=[rename])
+            await added_by("keep_loop", name=f"Take {lap}", destinationTrackId="track-1")
+            await added_by("perform", tempo=100 + lap)
+            # The first lap warms up: it attaches observers, and says each Live member's name.
+            assert lap == 0 or max(added) <= 3, added
