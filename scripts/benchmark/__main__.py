@@ -5,6 +5,7 @@ Times are milliseconds, as median / p99.
 
 import argparse
 import compileall
+from collections.abc import Callable
 from pathlib import Path
 
 import sidestage
@@ -19,7 +20,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="few rounds, and a shorter show")
     parser.add_argument("--chart", type=Path, help="draw the race with the peers in this SVG file")
     options = parser.parse_args()
-    rounds = 4 if options.quick else 60
+    rounds = 4 if options.quick else 40
     songs = 2 * show.TRACKS if options.quick else show.OPERATIONS // show.OPERATIONS_PER_SONG
     # pip compiles what it installs, the peers included. A checkout would compile at each start.
     compileall.compile_dir(Path(sidestage.__file__).parent, quiet=1)
@@ -30,7 +31,7 @@ def main() -> None:
             options.chart.write_text(chart.draw(samples), encoding="utf-8")
         return race.report(samples)
 
-    reports = {
+    reports: dict[str, Callable[[], str]] = {
         "peers": against_peers,
         "floors": lambda: floors.report(rounds),
         "latency": lambda: latency.report(rounds),

@@ -10,7 +10,7 @@ from threading import Event
 
 from scripts.benchmark import ours
 from scripts.benchmark.cases import midi_file
-from scripts.benchmark.clients import Client
+from scripts.benchmark.clients import Client, Stdio
 from scripts.benchmark.figures import p99, spread, table, verdict
 from scripts.benchmark.peers import SCENES, TRACKS
 from sidestage.music.midi_import import MAX_IMPORT_NOTES
@@ -53,7 +53,7 @@ def _edits(run: ours.Ours, count: int) -> list[float]:
         name = f"Take {number}."
         with run.simulator.musician() as song:
             began = time.perf_counter()
-            song.tracks[0].clip_slots[0].clip.edit(name=name)
+            ours.rename_clip(song, 0, 0, name)
         while name not in run.agent.call("list_clips", track).text:
             if time.perf_counter() - began > 10:
                 raise TimeoutError("An edit never reached the agent.")
@@ -61,9 +61,7 @@ def _edits(run: ours.Ours, count: int) -> list[float]:
     return times
 
 
-def _reads_during(
-    readers: list[ours.Stdio], act: Callable[[], None]
-) -> tuple[list[float], list[float]]:
+def _reads_during(readers: list[Stdio], act: Callable[[], None]) -> tuple[list[float], list[float]]:
     """The times of reads that the mirror serves, and of reads that go to Live."""
     mirrored: list[float] = []
     fetched: list[float] = []

@@ -86,6 +86,12 @@ def running(song: Song, delay_ms: float = DELAY_MS) -> Iterator[Ours]:
         yield Ours(installation.home, simulator, agent)
 
 
+def rename_clip(song: Song, track: int, slot: int, name: str) -> None:
+    clip = song.tracks[track].clip_slots[slot].clip
+    assert clip
+    clip.edit(name=name)
+
+
 def until(holds: Callable[[], object]) -> None:
     deadline = time.monotonic() + _PATIENCE
     while not holds():

@@ -59,6 +59,8 @@ class Runner(NamedTuple):
 def race(rounds: int) -> Samples:
     samples: Samples = defaultdict(lambda: defaultdict(list))
     chance = random.Random(0)
+    # One random phase from each part of the tick, so that luck does not move a peer's median.
+    phases = chance.sample(range(rounds), rounds)
     with ExitStack() as stack:
         runners = [_ours(stack, OURS, ours.DELAY_MS), _ours(stack, SLOW, SLOW_DELAY_MS)]
         runners += [_peer(stack, peer, tick) for tick in (TICK, None) for peer in PEERS]
@@ -67,7 +69,8 @@ def race(rounds: int) -> Samples:
         for lap in range(-1, rounds):
             kept = samples if lap >= 0 else defaultdict(lambda: defaultdict(list))
             for runner in chance.sample(runners, len(runners)):
-                for job, ms in _lap(runner, lap % TRACKS, chance):
+                phase = (phases[lap] + chance.random()) / rounds
+                for job, ms in _lap(runner, lap % TRACKS, phase, chance):
                     kept[job][runner.name].append(ms)
     for _ in range(max(rounds // 10, 1)):
         _first_reads(samples)
@@ -75,7 +78,9 @@ def race(rounds: int) -> Samples:
     return samples
 
 
-def _lap(runner: Runner, track: int, chance: random.Random) -> list[tuple[str, float]]:
+def _lap(
+    runner: Runner, track: int, phase: float, chance: random.Random
+) -> list[tuple[str, float]]:
     times = []
     for job, edited, read, tracks, repeats in (
         (READ_TRACK, EDITED_TRACK, partial(runner.read_track, track), [track], 10),
@@ -84,13 +89,13 @@ def _lap(runner: Runner, track: int, chance: random.Random) -> list[tuple[str, f
         read()
         times += [(job, _naming(runner, read, tracks)) for _ in range(repeats)]
         with runner.simulator.musician() as song:
-            song.tracks[track].clip_slots[0].clip.edit(name=f"Take {chance.randrange(10**6)}")
+            ours.rename_clip(song, track, 0, f"Take {chance.randrange(10**6)}")
         # Long enough for the slow device's news to arrive. `latency` measures that delay.
         time.sleep(0.04)
         times.append((edited, _naming(runner, read, tracks)))
     for count, job in WRITES.items():
         notes = peers.notes(count)
-        time.sleep(0.04 + chance.uniform(0, TICK))
+        time.sleep(0.04 + phase * TICK)
         times.append((job, runner.write_clip(track, notes).ms))
         _take_clip(runner, track, notes)
     time.sleep(0.04)
@@ -110,6 +115,8 @@ def _naming(runner: Runner, read: Callable[[], Timed], tracks: Sequence[int]) ->
 def _take_clip(runner: Runner, track: int, notes: Sequence[Note]) -> None:
     with runner.simulator.musician() as song, song.live.by_hand():
         slot = song.tracks[track].clip_slots[_EMPTY_SLOT]
+        if slot.clip is None:
+            raise RuntimeError(f"{runner.name} made no clip.")
         held = sorted(slot.clip.get_all_notes_extended(), key=lambda note: note.start_time)
         slot.delete_clip()
     with runner.simulator.musician() as song:
@@ -198,8 +205,11 @@ def report(samples: Samples) -> str:
     main = [[*cells(job), verdict(ratio(samples[job]), most)] for job, most in TARGETS.items()]
     fresh = map(cells, (EDITED_TRACK, EDITED_SET, FIRST_TRACK, FIRST_SET, LATER_SET))
     against = [
-        [*cells(job, SLOW, NO_TICK), number(ratio(samples[job], OURS, NO_TICK))]
-        + [number(ratio(samples[job], SLOW))]
+        [
+            *cells(job, SLOW, NO_TICK),
+            number(ratio(samples[job], OURS, NO_TICK)),
+            number(ratio(samples[job], SLOW)),
+        ]
         for job in (READ_TRACK, READ_SET, *WRITES.values())
     ]
     tilted = ["Job", SLOW, *(peer.name + NO_TICK for peer in PEERS), "Ratio"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scripts.benchmark import ours, peers
-from scripts.benchmark.clients import Json
+from scripts.benchmark.clients import Json, Timed
 from scripts.benchmark.figures import number, table
 from sidestage.sim import sets
 from sidestage.sim.live import Song
@@ -43,7 +43,7 @@ class Show:
         track = {"trackId": f"track-{index}"}
         clip = {"clipId": f"track-{index}:clip-1"}
         notes = peers.notes(16 + 16 * (number % 16))
-        mix = {"op": "set", "target": "track", "track": f"track-{index}", "pan": number / 1000}
+        mix = {"op": "set", "target": "track", "track": f"track-{index}"}
         named = {"name": f"Song {number}"}
         written = self._do("create_midi_clip", ours.new_clip(index, 1, notes) | named)
         self._revert(self._do("edit_notes", track | clip | {"transpose": 1 + number % 11}))
@@ -61,7 +61,7 @@ class Show:
         self._do("edit_set", {"changes": [rename]})
         self._revert(written)
         with self._run.simulator.musician() as song:
-            song.tracks[index].clip_slots[4].clip.edit(name=f"Take {number}")
+            ours.rename_clip(song, index, 4, f"Take {number}")
             song.live.history.clear()
         ours.until(lambda: f'"Take {number}"' in self._run.agent.call("list_clips", track).text)
 
@@ -84,13 +84,13 @@ class Show:
         run = self._run
         return Sample(self._operations, self._reads, run.simulator.counts(), run.sidecar_mib())
 
-    def _do(self, tool: str, arguments: Json) -> ours.Timed:
+    def _do(self, tool: str, arguments: Json) -> Timed:
         return self._operate(tool, arguments | ours.version(self._run.agent))
 
-    def _revert(self, result: ours.Timed) -> None:
+    def _revert(self, result: Timed) -> None:
         self._operate("revert_operation", {"operationId": result.data["operationId"]})
 
-    def _operate(self, tool: str, arguments: Json) -> ours.Timed:
+    def _operate(self, tool: str, arguments: Json) -> Timed:
         result = ours.write(self._run.agent, tool, arguments)
         self._operations += 1
         with self._run.simulator.musician():

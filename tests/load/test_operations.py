@@ -1,5 +1,7 @@
 """What an operation costs Live."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from tests.rig import REACTION, status
@@ -48,3 +50,20 @@ async def test_an_operation_with_a_name_of_its_own_adds_at_most_three_symbols(st
             await added_by("perform", tempo=100 + lap)
             # The first lap warms up: it attaches observers, and says each Live member's name.
             assert lap == 0 or max(added) <= 3, added
+
+
+async def test_a_session_clip_is_planned_without_live_and_written_in_one_trip(studio):
+    await studio.do("create_midi_clip", **clip(0, "Warm-up"))
+    await studio.read("list_clips", trackId="Keys")
+    version = await studio.version()
+    await studio.synced()
+    link = studio.sidecar.toolbox.link
+    link.read = Mock(wraps=link.read)
+    # No answer can come, so whatever the sidecar asks here goes in one trip with the batch.
+    with studio.sim.to_relay.held():
+        plan = await studio.call("create_midi_clip", expectedStateVersion=version, **clip(1, "New"))
+        running = studio.apply(plan)
+        await studio.until(lambda: link.read.called)
+    made = (await running)["observed"]["clip"]
+    assert (made["id"], made["name"]) == ("track-3:clip-1", "New")
+    assert link.read.call_count == 1
