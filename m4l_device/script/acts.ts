@@ -2,11 +2,11 @@
 
 import type { Context } from "./context";
 import { type Act, DELETES, type Harm } from "./judge";
-import { gone } from "./live";
+import { gone, type Live } from "./live";
 import { type Effects, liveClass, outsideTable } from "./members";
 import { type Argument, isWrite, type Program, type Ref, Stop, type Write } from "./protocol";
 import { scriptMethod } from "./remote";
-import { chosen } from "./values";
+import { settingOf } from "./values";
 import { atOnce, turnIsFull, type Work } from "./work";
 
 export type Results = Record<number, unknown>;
@@ -23,16 +23,10 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
   if (!live.exists(id)) throw gone();
   const className = live.classOf(id);
   if (step.op === "set") {
-    const member = live.member(id, step.member);
-    if (!member.write) throw outsideTable(className, step.member);
-    const { among, resultOf, value } = step;
-    const given = resultOf === undefined ? value : Number(results[resultOf]);
-    return {
-      id,
-      name: step.member,
-      args: [among ? chosen(live, id, step) : given],
-      effects: member,
-    };
+    const [name, value] = settingOf(live, id, step, results);
+    const member = live.member(id, name);
+    if (!member.write) throw outsideTable(className, name);
+    return { id, name, args: [value], effects: member };
   }
   const effects = step.script
     ? scriptMethod(step.name, false)
@@ -87,7 +81,8 @@ export function* surveying(context: Context, program: Program): Work<Survey> {
   for (const [index, step] of program.steps.entries()) {
     if (!isWrite(step)) continue;
     if (step.op === "set" && step.member === "current_song_time") playhead = Number(step.value);
-    else if (typeof step.on === "number") changes++;
+    else if (step.op === "call" && step.name === "jump") playhead = timeOf(live, step.on);
+    else if (typeof step.on === "number" && !("resultOf" in step)) changes++;
     if (typeof step.on !== "number" || dependsOnRun(step)) continue;
     if (turnIsFull(live)) yield 0;
     const hurried = turnIsFull(live);
@@ -108,6 +103,10 @@ function plannedCue({ judge }: Context, step: Write, playhead: number): Harm | n
   if (step.op === "call" && step.makes) return null;
   const cue = judge.cueAt(playhead);
   return { word: DELETES, ours: cue !== undefined && judge.isOurs(cue) };
+}
+
+function timeOf(live: Live, cue: Ref): number {
+  return typeof cue === "number" ? live.number(cue, "time") : Number.NaN;
 }
 
 function dependsOnRun(step: Write): boolean {

@@ -88,7 +88,7 @@ export class Judge {
     else requireFree(live, id, second, second + copyLength(live, first));
   }
 
-  /** What the write would destroy under this rule: an object, or true for audio. */
+  /** What the write would destroy under this rule: an object, or true for what has no id. */
   private victim(rule: string, act: Act): number | boolean {
     const { live } = this;
     const { id, args } = act;
@@ -107,7 +107,9 @@ export class Judge {
       case "cue": {
         // A moving playhead may reach any of them by the time of the call.
         if (live.get(live.song, "is_playing")) return live.ids(live.song, "cue_points").length > 0;
-        return this.cueAt(live.number(live.song, "current_song_time")) ?? false;
+        // The toggle acts where the playhead snaps to the grid. True looks like a failed call.
+        if (live.call(live.song, "is_cue_point_selected", []) === 0) return false;
+        return this.cueAt(live.number(live.song, "current_song_time")) ?? true;
       }
       case "overwritesLoop":
         return this.holdsAudio(id);

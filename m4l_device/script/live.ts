@@ -101,7 +101,8 @@ export class Live {
   get(id: number, name: string): unknown {
     const member = this.member(id, name);
     if (!this.has(id, member)) return null;
-    const read = () => this.read(this.at(id), name, member);
+    const read = () =>
+      name === "is_ordinary" ? this.isOrdinary(id) : this.read(this.at(id), name, member);
     return member.read === "constant" ? this.constant(id, name, read) : read();
   }
 
@@ -125,6 +126,8 @@ export class Live {
     this.calls++;
     const atom = typeof value === "object" ? JSON.stringify({ [name]: value }) : toAtom(value);
     this.at(id).set(name, atom);
+    // Ableton's bridge may fail to parse empty text (Live 12.1). A space looks the same.
+    if (value === "" && this.get(id, name) !== "") this.set(id, name, " ");
   }
 
   /** The raw result, or null when Live refused. */
@@ -137,6 +140,11 @@ export class Live {
 
   mayHaveDeleted(): void {
     this.knownAlive = false;
+  }
+
+  /** Not a group, a return or Main. can_be_armed does not tell: No Input makes it false too. */
+  private isOrdinary(track: number): boolean {
+    return this.path(track).startsWith("live_set tracks") && !this.get(track, "is_foldable");
   }
 
   private at(id: number): LiveAPI {

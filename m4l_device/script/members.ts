@@ -75,6 +75,7 @@ export function same(member: Member, expected: unknown, actual: unknown): boolea
     return member.type === "float" && Math.abs(expected - actual) <= slack;
   }
   if (typeof expected === "string" && typeof actual === "string") {
+    if (expected === "" && actual === " ") return true;
     // Max turns text that looks like a number into one, so "007" reads back as 7.
     const number = expected.trim() === "" ? Number.NaN : Number(expected);
     return number === Number(actual) || Math.fround(number) === Number(actual);

@@ -46,7 +46,7 @@ export interface SetStep {
   on: Ref;
   member: string;
   value: unknown;
-  /** Write the result of this earlier step in place of `value`. */
+  /** Write the song time that this earlier step read, in place of `value`. */
   resultOf?: number;
   /** `value` names an entry of this list. `otherwise` is written if the object has no list. */
   among?: string;

@@ -6,6 +6,7 @@ const RELAY = 0;
 /** Node takes one to three seconds to start. */
 const START_MS = 8000;
 const RESTART_MS = 1000;
+const MAX_SILENT_STARTS = 3;
 
 export function sendToSidecar(message: object): void {
   // Half of a surrogate pair, as in a cut emoji, is not text, and the sidecar would refuse it all.
@@ -62,6 +63,7 @@ export class NodeProcess {
 
   private check(): void {
     if (this.failures > 2 || this.starting) this.overdue();
-    if (!this.starting) this.start();
+    // A start that was lost, or that failed without a word, is tried again a few times.
+    if (!this.starting || this.failures++ < MAX_SILENT_STARTS) this.start();
   }
 }

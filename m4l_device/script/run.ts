@@ -176,21 +176,17 @@ export class Run {
     const { context } = this;
     // The routing lists are stale for a turn after a change (elleural/ableton-mcp, Live 12.4).
     if (step.among?.startsWith("available")) yield 0;
-    const { id, args } = this.prepare(index, step);
+    const { id, name, args } = this.prepare(index, step);
     const [value] = args;
-    const member = context.live.member(id, step.member);
+    const member = context.live.member(id, name);
     this.report.wrote.push(index);
-    context.live.set(id, step.member, value);
+    context.live.set(id, name, value);
     let actual: unknown;
     yield* this.until(SETTLE_MS, () => {
-      actual = fresh(context, id, step.member);
+      actual = fresh(context, id, name);
       if (holds(member, value, actual) || actual === step.orReads) return null;
       const [wanted, held] = [value, actual].map((each) => JSON.stringify(each));
-      return new Stop(
-        "NOT_APPLIED",
-        `Live holds ${held} for ${step.member}, not ${wanted}.`,
-        actual,
-      );
+      return new Stop("NOT_APPLIED", `Live holds ${held} for ${name}, not ${wanted}.`, actual);
     });
     if (!step.seek) return actual;
     this.beginWrite(id);

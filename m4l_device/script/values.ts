@@ -6,6 +6,8 @@ import type { Live } from "./live";
 import { type Member, same } from "./members";
 import { type Report, type SetStep, type Step, Stop } from "./protocol";
 
+type Results = Report["results"];
+
 /** Half of the last digit that Live displays. */
 const SHOWN_TOLERANCE = 0.051;
 const MAX_HALVINGS = 16;
@@ -23,15 +25,29 @@ export function childNamed(live: Live, children: number[], wanted: string): numb
   return children[indexNamed(names, wanted)] as number;
 }
 
-/** A label stands for its index, and a routing for itself. */
-export function chosen(live: Live, id: number, step: SetStep): unknown {
-  const entries = live.get(id, String(step.among)) as (string | { display_name: string })[] | null;
-  if (!entries && step.otherwise !== undefined) return step.otherwise;
+/** The member and value to write. */
+export function settingOf(
+  live: Live,
+  id: number,
+  step: SetStep,
+  results: Results,
+): [string, unknown] {
+  if (step.resultOf !== undefined) return [step.member, withinSong(live, results[step.resultOf])];
+  if (!step.among) return [step.member, step.value];
+  const entries = live.get(id, step.among) as (string | { display_name: string })[] | null;
+  if (!entries && step.otherwise !== undefined) return [step.member, step.otherwise];
   const names = (entries ?? []).map((each) =>
     typeof each === "string" ? each : each.display_name,
   );
   const index = indexNamed(names, String(step.value));
-  return typeof entries?.[index] === "string" ? index : entries?.[index];
+  if (typeof entries?.[index] !== "string") return [step.member, entries?.[index]];
+  // Some parameters with labels refuse display_value (Live 12.4.5).
+  return ["value", live.number(id, "min") + index];
+}
+
+/** Session playback runs on past the song's end, but Live refuses to be put there. */
+function withinSong(live: Live, time: unknown): number {
+  return Math.min(Number(time), live.number(live.song, "song_length"));
 }
 
 /** A routing keeps its identifier when the track that it names is renamed. */
@@ -46,9 +62,9 @@ export function returnPlayhead(live: Live, steps: Step[], { step, wrote, results
     each?.op === "set" && each.member === "current_song_time";
   const read = steps.slice(step).find((each) => movesPlayhead(each) && "resultOf" in each);
   const from = (read as SetStep | undefined)?.resultOf;
-  if (from === undefined || !wrote.includes(from + 1) || !movesPlayhead(steps[from + 1])) return;
+  if (from === undefined || !wrote.some((index) => index > from)) return;
   if (!live.get(live.song, "is_playing"))
-    live.set(live.song, "current_song_time", Number(results[from]));
+    live.set(live.song, "current_song_time", withinSong(live, results[from]));
 }
 
 /** For a curve that is not on record, such as a clip's gain. All of it happens in one turn. */

@@ -7,9 +7,14 @@ import type { Line } from "./protocol";
 const WIDTH = 60;
 const SHORTEST_NAME = 5;
 
-/** Control and direction characters could hide part of the line. */
+/**
+ * Control and direction characters could hide part of the line. They are given as ranges, since
+ * Unicode property classes do not compile in a V8 built without ICU.
+ */
+const HIDING = /[^ -~\u00a0-\u2027\u202f-\u2065\u206a-\ud7ff\ue000-\u{10ffff}]/gu;
+
 export function plain(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu, " ");
+  return text.replace(HIDING, " ");
 }
 
 export function cut(text: string, width: number): string {

@@ -1,10 +1,11 @@
 import itertools
 import json
+import re
 import struct
 
 import pytest
 
-from m4l_device.build import device_files
+from m4l_device.build import BUILT, SCRIPT_FILE, device_files
 from scripts.draw_panel import PICTURE, SAMPLE, draw
 
 SCRIPT, RELAY = b"// script", b"// the relay"
@@ -77,3 +78,8 @@ def test_the_panel_says_something_before_the_script_runs():
 
 def test_the_picture_in_the_docs_is_current():
     assert PICTURE.read_text(encoding="utf-8") == draw(SAMPLE), "Run scripts/draw_panel.py."
+
+
+def test_the_script_compiles_in_a_v8_without_unicode_tables():
+    script = (BUILT / "unfrozen" / SCRIPT_FILE).read_text(encoding="utf-8")
+    assert not re.search(r"\\[pP]\{|\bIntl\b|toLocale|localeCompare|\.normalize\(", script)

@@ -109,7 +109,7 @@ ROWS = {
     "the colour of a scene that had none": edit(
         put("scene", scene="Verse", color="green"),
         changed=["changed Scene Verse: color_index"],
-        drop="color_index",
+        drop="color",
         reverts=False,
     ),
     "the mixer": edit(

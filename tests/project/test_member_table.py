@@ -8,7 +8,7 @@ import pytest
 from sidestage.live.members import TABLE
 
 FACTS = Path(__file__).parents[3] / "shared" / "facts" / "lom.json"
-WORKED_OUT = {"notes", "notes_digest", "label"}
+WORKED_OUT = {"is_ordinary", "notes", "notes_digest", "label"}
 TYPES = {
     "int": {"int"},
     "float": {"float", "beats"},

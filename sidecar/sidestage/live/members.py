@@ -30,7 +30,11 @@ class Member(NamedTuple):
 def same_text(expected: str, actual: str) -> bool:
     """Max turns text that looks like a number into one, so "007" reads back as "7"."""
     try:
-        return expected == actual or float(expected) == float(actual)
+        return (
+            expected == actual
+            or (expected, actual) == ("", " ")
+            or float(expected) == float(actual)
+        )
     except ValueError:
         return False
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from sidestage.errors import Refusal
 from sidestage.live.view import Node, shape
-from sidestage.operations.draft import Draft, IndexOf
+from sidestage.operations.draft import NOTHING_TO_UNDO, Draft, IndexOf
 from sidestage.operations.records import Undo
 
 _PATIENCE = 0.5
@@ -18,7 +18,7 @@ async def remove(draft: Draft, node: Node, undo: Undo | str) -> None:
     if node.kind == "CuePoint":
         await node.load(shape("time"))
         draft.rely(node, "time")
-        async with playhead_at(draft, node["time"]):
+        async with playhead_at(draft, node):
             draft.call(song, "set_or_delete_cue", undo=undo)
         _expect_gone(draft, song, "cue_points", node)
         return
@@ -46,20 +46,31 @@ async def remove(draft: Draft, node: Node, undo: Undo | str) -> None:
 
 
 @asynccontextmanager
-async def playhead_at(draft: Draft, time: float) -> AsyncIterator[None]:
+async def playhead_at(draft: Draft, place: Node | float) -> AsyncIterator[None]:
     """Live toggles a locator only at the playhead, so that goes there and back while stopped."""
     song = await draft.view.song.load(shape("is_playing"))
 
     def require_stopped() -> None:
-        say = "Live adds and deletes locators only at the playhead. Stop playback first."
+        say = (
+            "Live adds and deletes locators only at the playhead, and only while stopped. Stop it "
+            "with perform action stop_transport."
+        )
         draft.require(song, "is_playing", "PLAYING", say, one_of=[False])
 
     require_stopped()
     before = draft.get(song, "current_song_time")
-    draft.put(song, "current_song_time", time)
+    marker = draft.get(song, "start_time")
+    if isinstance(place, Node):
+        # A written time may snap to the Arrangement's grid, while a jump is exact (Live 12.4).
+        draft.call(place, "jump", undo=NOTHING_TO_UNDO)
+        missed = "The playhead did not reach the locator."
+        draft.expect(song, "current_song_time", missed, within=_PATIENCE, is_=place["time"])
+    else:
+        draft.put(song, "current_song_time", place)
     require_stopped()
     yield
     require_stopped()
+    draft.put(song, "start_time", 0, resultOf=marker.index)
     draft.put(song, "current_song_time", 0, resultOf=before.index)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from sidestage import __version__
 from sidestage.home import Home
 
 LOOPBACK = "127.0.0.1"
+_REPLACE_TRIES = 50
 _KEYS = ("devicePort", "httpPort", "pipePort", "pid", "version")
 
 
@@ -36,6 +38,12 @@ def read_endpoint(home: Home) -> Endpoint | None:
 def publish_endpoint(home: Home, endpoint: Endpoint) -> None:
     draft = home.endpoint_file.with_suffix(".draft")
     draft.write_text(json.dumps(dict(zip(_KEYS, endpoint, strict=True))), encoding="utf-8")
+    # Windows will not replace a file while a front or the relay is reading it.
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):
+            draft.replace(home.endpoint_file)
+            return
+        time.sleep(0.01)
     draft.replace(home.endpoint_file)
 
 

@@ -33,6 +33,11 @@ class Switches:
     send_curve: str = switch("How a send's value maps to dB.", "fader", "logarithmic")
     drag_keeps_ids: bool = switch("Whether a dragged clip or device keeps its id.", True, False)
     undo_keeps_ids: bool = switch("Whether what undo brings back has its old id.", False, True)
+    locators_snap: bool = switch("Whether a locator snaps to the Arrangement's grid.", False, True)
+    choices_have_display_value: bool = switch(
+        "Whether a parameter with labels has a display_value.", True, False
+    )
+    empty_text_writable: bool = switch("Whether Max can set a name to empty text.", True, False)
 
     # Looper
     loop_length_unit: str = switch(

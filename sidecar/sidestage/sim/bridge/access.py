@@ -59,6 +59,11 @@ class Access:
         if len(values) != 1:
             raise Misuse(f"{target.lom_type}.{name} takes one value, not {given}")
         if self._admit("set", target, name, given):
+            # The bridge takes the type from the old value (Ableton's bridge, Live 12.1).
+            untyped = name == "color_index" and getattr(target, name) is None
+            require(not untyped, "unsupported property type")
+            empty = values[0] == "" and not self._live.switches.empty_text_writable
+            require(not empty, "no match for quote")
             if shapes.is_dict(member):
                 setattr(target, name, shapes.routing(target, name, values[0]))
             else:

@@ -81,10 +81,16 @@ class DeviceParameter(LiveObject):
 
     @derived(EDIT)
     def display_value(self) -> float:
+        self._require_display_value()
         return float32(self.scale.display(self.value))
 
     def _set_display_value(self, shown: float) -> None:
+        self._require_display_value()
         self._set_value(self.scale.value_for(shown))
+
+    def _require_display_value(self) -> None:
+        has = self.live.switches.choices_have_display_value or not self.is_quantized
+        require(has, "Invalid display value")
 
     def _set_value(self, value: float) -> None:
         require(self.is_enabled, "Value cannot be set, the parameter is disabled")

@@ -220,9 +220,13 @@ class Song(Transport):
 
     @function()
     def create_scene(self, index: int) -> Scene:
-        return self._insert_scene(
-            Scene(self.live), index, [ClipSlot(self.live) for _ in self.tracks]
-        )
+        """It takes over the tempo and meter of the scene above (Live 12.4)."""
+        scene = Scene(self.live)
+        for above in (self.scenes if index < 0 else self.scenes[:index])[-1:]:
+            scene.values.update(
+                {k: v for k, v in above.values.items() if k.startswith(("tempo", "time_signature"))}
+            )
+        return self._insert_scene(scene, index, [ClipSlot(self.live) for _ in self.tracks])
 
     @function()
     def duplicate_scene(self, index: int) -> None:

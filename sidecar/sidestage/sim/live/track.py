@@ -135,6 +135,7 @@ class Track(Routed):
 
     def _set_arm(self, arm: bool) -> None:
         self.require_unfrozen()
+        require(self.can_be_armed or not arm, "The track cannot be armed")
         self.put(arm=arm)
         if not arm:
             launching.finish_recording(self)
@@ -158,7 +159,8 @@ class Track(Routed):
 
     @derived()
     def can_be_armed(self) -> bool:
-        return _armable(self)
+        """False under No Input too (Live 12.4)."""
+        return _armable(self) and self.input_routing_type.display_name != "No Input"
 
     @derived()
     def can_be_frozen(self) -> bool:

@@ -66,6 +66,7 @@ class Transport(LiveObject):
         super().__init__(live, **values)
         self.pulse = 0.0  # beats since Live started, whatever the transport did
         self.played = 0.0  # those of them in which it ran
+        self.insert_marker: float | None = None  # where a locator goes, if not at the playhead
         self._events: dict[LiveObject, tuple[float, Callable[[], None]]] = {}
         self._moving: dict[int, LiveObject] = {}
 
@@ -131,7 +132,14 @@ class Transport(LiveObject):
                 time = self.loop_start + (time - end) % self.loop_length
             self.put(current_song_time=time)
 
+    def _set_current_song_time(self, time: float) -> None:
+        require(time <= self.song.song_length, "Cannot set the song time behind the song length")
+        self.put(current_song_time=time)
+        snaps = self.live.switches.locators_snap
+        self.insert_marker = round(time / self.bar) * self.bar if snaps else None
+
     def locate(self, time: float) -> None:
+        self.insert_marker = None
         self.put(current_song_time=time)
         if not self.is_playing:
             self.put(start_time=time)
@@ -195,9 +203,13 @@ class Transport(LiveObject):
             cue.destroy()
         else:
             name = str(len(self.cue_points) + 1)
-            cue = CuePoint(self.live, name=name, time=self.current_song_time)
+            cue = CuePoint(self.live, name=name, time=self._cue_time())
             self.put(cue_points=(*self.cue_points, cue))
 
+    def _cue_time(self) -> float:
+        at_playhead = self.insert_marker is None or self.is_playing
+        return self.current_song_time if at_playhead else self.insert_marker or 0.0
+
     def _cue_at_playhead(self) -> CuePoint | None:
-        time = self.current_song_time
+        time = self._cue_time()
         return next((cue for cue in self.cue_points if abs(cue.time - time) < _SAME_TIME), None)

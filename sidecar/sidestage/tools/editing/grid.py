@@ -147,6 +147,9 @@ async def create_scene(bench: Bench, change: Change) -> Planned:
     before = await bench.scene(change.before) if change.before else None
     place = IndexOf(before, "scenes") if before else _AT_END
     scene = bench.draft.make(song, "create_scene", place, kind="Scene", appears=(song, "scenes"))
+    # It takes these over from the scene above (Live 12.4), and launching it would apply them.
+    bench.draft.set(scene, "tempo_enabled", False)
+    bench.draft.set(scene, "time_signature_enabled", False)
     scenes.insert(scenes.index(before) if before else len(scenes), scene)
     edits = await edit_looks(bench.draft, bench.add("scene", scene), change)
     text = (

@@ -75,12 +75,20 @@ async def _add(draft: Draft, time: float, name: str | None) -> Node:
                 "LOCATOR_EXISTS",
                 f"The locator {called(other)} is there already. Rename it instead.",
             )
+    # Earlier changes may lengthen the song.
+    if not draft.writes and time > (await song.load(shape("song_length")))["song_length"]:
+        raise Refusal(
+            "PAST_THE_END",
+            f"Live cannot move its playhead past beat {song['song_length']:.8g}, shortly after "
+            "the Arrangement's last clip or locator. Place the clips first.",
+        )
     draft.rely(song, "cue_points")
     async with playhead_at(draft, time):
         locator = draft.make(
             song, "set_or_delete_cue", kind="CuePoint", appears=(song, "cue_points")
         )
-    draft.expect(locator, "time", "The locator is not where it was planned.", is_=time)
+    snapped = "Live snapped the locator to the Arrangement's grid. Zoom in there, and try again."
+    draft.expect(locator, "time", snapped, is_=time)
     draft.assume(locator, "time", time)
     draft.assume(song, _PLANNED, [*(song.get(_PLANNED) or []), locator])
     if name:

@@ -27,6 +27,7 @@ _COLOURS = {
     "gray": 41,
     "black": 69,
 }
+_WHITE = 0xFFFFFF
 _PALETTE = {str(index): index for index in range(70)}
 _RETURN_LETTER = re.compile(r"^[A-L]-")
 
@@ -46,11 +47,22 @@ async def edit_looks(draft: Draft, node: Node, change: Change, letter: str = "")
         if index is None:
             raise invalid(f"color is one of {', '.join(_COLOURS)}, or 0 to 69 in Live's palette.")
         was = (await node.load(shape("color_index"), observe=False)).get("color_index")
-        step = draft.set(node, "color_index", index)
-        if was is None and node.id > 0:
-            draft.on_revert(step, f"Live's API cannot take the colour off {called(node)} again.")
+        if was is None:
+            _colour_anew(draft, node, index)
+        else:
+            draft.set(node, "color_index", index)
         edits.append(Edit("color", shown(was), change.color.strip()))
     return edits
+
+
+def _colour_anew(draft: Draft, node: Node, index: int) -> None:
+    """Ableton's bridge takes a value's type from the old value, so it cannot write the index of
+    what has no colour yet (Live 12.1)."""
+    draft.rely(node, "color_index")
+    step = draft.put(node, "color", _WHITE)
+    draft.put(node, "color_index", index)
+    if node.id > 0:
+        draft.on_revert(step, f"Live's API cannot take the colour off {called(node)} again.")
 
 
 def _name_return(draft: Draft, track: Node, name: str, letter: str) -> None:

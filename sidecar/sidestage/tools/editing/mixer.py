@@ -87,6 +87,10 @@ async def _switches(bench: Bench, track: Node, change: Change) -> list[Edit]:
         before = (await track.load(shape(member))).get(member)
         if member == "arm":
             bench.require_unfrozen(track)
+            if value and track.id > 0 and change.input is None:
+                no_input = f"{called(track)} has no input, so Live cannot arm it. Set input too."
+                await track.load(shape("can_be_armed"))
+                draft.require(track, "can_be_armed", "NO_INPUT", no_input, one_of=[True])
         if member == "mute" and track.id > 0:
             if value:
                 await require_not_holder(bench, track)
@@ -118,8 +122,8 @@ async def _routing(
 ) -> list[Edit]:
     if kind is None and channel is None:
         return []
-    if side == "input":
-        _require_has(bench, track, "input", inputs_only=True)
+    # Ableton's bridge refuses Main's routing (Live 12.1).
+    _require_has(bench, track, f"{side} to choose", inputs_only=side == "input")
     draft = bench.draft
     members = [f"{side}_routing_type", f"{side}_routing_channel"]
     await track.load(shape(*members, *(f"available_{member}s" for member in members)))
