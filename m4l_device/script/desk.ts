@@ -200,6 +200,7 @@ export class Desk {
     this.shown = { ...request, found, since };
     Object.assign(request.report, { state: "shown", shownUntil: since + SHOWN_FOR_MS });
     this.panel.request(request.report.line ?? "");
+    this.panel.result("");
     this.memory.announce(request.report);
   }
 
@@ -220,7 +221,9 @@ export class Desk {
       panel.result(report.code ? `${verdict}: ${report.message}` : `Done: ${report.line}`);
       announce();
     });
-    if (!this.current.finished) announce();
+    if (this.current.finished) return;
+    panel.result("Waiting for Live…");
+    announce();
   }
 
   private withdraw(

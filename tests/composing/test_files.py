@@ -42,7 +42,13 @@ def duo(tmp_path, monkeypatch):
 
 async def test_the_piano_part_goes_to_bar_33(rig, duo):
     file = await rig.read("inspect_midi_file", sourcePath=duo)
-    assert file["parts"][1] == {"index": 1, "name": "Piano", "channel": 2, "noteCount": 5}
+    assert file["parts"][1] == {
+        "index": 1,
+        "name": "Piano",
+        "channel": 2,
+        "noteCount": 5,
+        "pitches": "C3..G3",
+    }
     assert (file["lengthBeats"], file["tempos"]) == (5, [{"beat": 0, "bpm": 96}])
     where = {"trackId": "Keys", "sourcePath": duo, "startBar": 33}
     unchosen = await rig.try_plan("import_midi_file", **where)

@@ -101,7 +101,7 @@ async def test_what_cannot_be_edited_is_refused_at_planning(rig):
         ({"pitches": "Kick", "remove": True}, "INVALID_RANGE"),
         ({"startBeats": 2, "remove": True, "notation": "1 1/4 = C3"}, "OUTSIDE_RANGE"),
         ({"transpose": 100}, "PITCH_OUT_OF_RANGE"),
-        ({"quantise": 50}, "INVALID_EDIT"),
+        ({"quantise": 50}, "INVALID_ARGUMENT"),
         ({"quantise": 1, "grid": 0.25}, "INVALID_EDIT"),
     ]:
         assert refusal(await rig.try_plan("edit_notes", **ROOT | edit)) == code, edit

@@ -121,8 +121,8 @@ def test_parts_are_split_by_track_and_channel_and_list_what_stays_behind(read):
     band = "00 ff03 04 4b657973 00 992464 00 903c64 00 b00140 00 e00050 00 d010 04 803c40 00 892440"
     file = read(smf(conductor, band))
     assert describe_parts(file) == [
-        {"index": 0, "name": "Keys", "channel": 1, "noteCount": 1},
-        {"index": 1, "name": "Keys", "channel": 10, "noteCount": 1},
+        {"index": 0, "name": "Keys", "channel": 1, "noteCount": 1, "pitches": "C3..C3"},
+        {"index": 1, "name": "Keys", "channel": 10, "noteCount": 1, "pitches": "drums"},
     ]
     assert (file.length, file.tempos, file.meters) == (2, [(0, 120), (2, 60)], [(0, 6, 8)])
     assert merge_parts(file, [1]).left_behind == {"tempoChanges": 1}

@@ -20,6 +20,7 @@ SLOT_ID = re.compile(rf"track-{_N}:clip-{_N}")
 ARRANGEMENT_ID = re.compile(rf"track-{_N}:arrangement-clip-{_N}")
 CHAIN_ID = re.compile(rf"{_OWNER}:(?:device-{_N}/(?:return-)?chain-{_N}/?)+(?<!/)")
 DEVICE_ID = re.compile(rf"{_OWNER}:device-{_N}(?:/(?:return-)?chain-{_N}/device-{_N})*")
+_SCENE_NUMBER = re.compile("[1-9][0-9]{0,3}")
 
 _MEMBERS = {
     "track": "tracks",
@@ -90,7 +91,11 @@ async def find_scene(view: View, text: str) -> Node:
     if SCENE_ID.fullmatch(text):
         return await (await at(view, text)).load(_NAME)
     await view.song.load(shape(scenes=_NAME))
-    return named(view.song.children("scenes", "scene-"), text, "scene")
+    scenes = view.song.children("scenes", "scene-")
+    # Live shows scenes by number, from 1.
+    if _SCENE_NUMBER.fullmatch(text) and not any(same_text(text, each["name"]) for each in scenes):
+        return await at(view, f"scene-{int(text) - 1}")
+    return named(scenes, text, "scene")
 
 
 async def find_slot(track: Node, text: str) -> Node:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sidestage.errors import Refusal
 from sidestage.music.midi_events import SMPTE_TEMPO, read_container, read_events
 from sidestage.music.notes import MAX_BEATS, MIN_DURATION, Note, by_onset, resolve_overlaps
+from sidestage.music.pitch import pitch_name
 from sidestage.music.source_file import open_source
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
@@ -41,6 +42,9 @@ class MeterChange(NamedTuple):
     beat: float
     numerator: int
     denominator: int
+
+
+_DRUM_CHANNEL = 10
 
 
 @dataclass(frozen=True)
@@ -301,9 +305,20 @@ def merge_parts(
 
 def describe_parts(file: MidiFile) -> list[dict[str, object]]:
     return [
-        {"index": p.index, "name": p.name, "channel": p.channel, "noteCount": len(p.notes)}
+        {
+            "index": p.index,
+            "name": p.name,
+            "channel": p.channel,
+            "noteCount": len(p.notes),
+            "pitches": "drums" if p.channel == _DRUM_CHANNEL else _compass(p.notes),
+        }
         for p in file.parts
     ]
+
+
+def _compass(notes: Sequence[Note]) -> str:
+    pitches = {note.pitch for note in notes}
+    return f"{pitch_name(min(pitches))}..{pitch_name(max(pitches))}"
 
 
 def _choose(file: MidiFile, indexes: Sequence[int] | None) -> list[Part]:

@@ -113,7 +113,7 @@ class _Line:
         return Refusal(
             code,
             f"Notation line {self.number}, column {at + 1}, at {near}: {fault}. "
-            f"Valid lines:\n{EXAMPLE}",
+            f"Examples:\n{EXAMPLE}",
             line=self.number,
             column=at + 1,
         )
@@ -311,7 +311,8 @@ class _Line:
         name = self.take(_PITCH)
         if not name:
             raise self.fault(
-                "expected a note such as F#3, a chord, a rest or (. Join values, options and * "
+                "expected a note such as F#3, a chord spelt out such as [D3 F3 A3] (no chord "
+                "symbols), a rest or (. Join values, options and * "
                 "to what they follow, with no space. A grid needs a pad or pitch before ="
             )
         pitch = parse_pitch(name[0])

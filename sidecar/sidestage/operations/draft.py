@@ -300,7 +300,7 @@ class Draft:
             plan["cannotRevert"] = list(dict.fromkeys(self._permanent.values()))
         return Intent(
             tool=tool,
-            line=line,
+            line=plan["summary"],
             plan=plan,
             observed=self.observed,
             evidence=self.evidence,

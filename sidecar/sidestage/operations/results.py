@@ -76,7 +76,9 @@ def standing(operation: Operation) -> dict[str, Any]:
     progress: dict[str, Any] = {
         "keepArmed": operation.armed and not operation.lost,
         "takesPlanned": operation.intent.take_count,
-        "takes": [take.summary() for take in operation.takes()],
+        "takes": [
+            take.summary() | {"name": take.intent.plan.get("name")} for take in operation.takes()
+        ],
     }
     if operation.lost:
         progress["ended"] = "The device reloaded. Takes kept with no sidecar are not listed."

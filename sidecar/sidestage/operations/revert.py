@@ -17,7 +17,7 @@ Inverse = Callable[[Draft, Report, dict[str, Any]], Awaitable[str | None]]
 
 _INVERSES: dict[str, Inverse] = {}
 _MAX_SHOWN = 50
-FOR_GOOD = "What a revert deletes cannot be brought back. Plan it again."
+FOR_GOOD = "What a revert deletes cannot be brought back."
 
 
 def inverse(plan: Inverse) -> Callable[..., Undo]:
@@ -58,7 +58,7 @@ async def plan_revert(draft: Draft, operation: Operation) -> dict[str, Any]:
         why = " ".join(lasting) or "It left nothing in the Set to take back."
         hint = " Revert each take by its own operationId." if report.takes else ""
         raise Refusal("NOTHING_TO_REVERT", f"{operation.id} cannot be reverted. {why}{hint}")
-    draft.line = ["REVERT ", Name(intent.line)]
+    draft.line = ["REVERT of ", Name(intent.line)]
     draft.observed = {"reverted": operation.id}
     done = [change for change in changes if change]
     return {"operationId": operation.id, "changes": done[:_MAX_SHOWN], "notRestored": lasting}

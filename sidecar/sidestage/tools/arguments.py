@@ -2,6 +2,7 @@
 
 import reprlib
 from dataclasses import dataclass
+from difflib import get_close_matches
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -102,7 +103,8 @@ def parse(model: type[A], given: Any) -> A:
         return model.model_validate(given)
     except ValidationError as error:
         faults = error.errors(include_url=False, include_context=False)[:_MAX_COMPLAINTS]
-        complaints = "; ".join(_complaint(dict(fault)) for fault in faults)
+        known = [field.alias or name for name, field in model.model_fields.items()]
+        complaints = "; ".join(_complaint(dict(fault), known) for fault in faults)
         names = ", ".join(
             f"{field.alias}{'' if field.is_required() else '?'}"
             for field in model.model_fields.values()
@@ -112,12 +114,13 @@ def parse(model: type[A], given: Any) -> A:
         ) from None
 
 
-def _complaint(fault: dict[str, Any]) -> str:
+def _complaint(fault: dict[str, Any], known: list[str]) -> str:
     place = "".join(f"[{at}]" if isinstance(at, int) else f".{at[:60]}" for at in fault["loc"])[1:]
     if fault["type"] == "missing":
         return f"{place} is missing"
     if fault["type"] == "extra_forbidden":
-        return f"there is no argument {place!r}"
+        close = get_close_matches(place, known, 1, 0.75)
+        return f"there is no argument {place!r}" + (f" (did you mean {close[0]}?)" if close else "")
     message = fault["msg"].removeprefix("Value error, ")
     return f"{place} is {reprlib.repr(fault['input'])}: {message}" if place else str(message)
 

@@ -126,7 +126,14 @@ async def get_midi_clip_notes(view: View, args: NotesOf) -> Json:
     track = await find_track(view, args.track_id)
     clip = await (await find_clip(track, args.clip_id)).load(LENGTH | SPAN | SIGNATURE)
     meter = meter_of(clip)
-    notes, _ = select(await notes_of(clip), None, *await read_range(args, track, meter))
+    picked = await read_range(args, track, meter)
+    notes, _ = select(await notes_of(clip), None, *picked)
+    if not notes and picked.start >= clip["loop_end"]:
+        raise Refusal(
+            "INVALID_RANGE",
+            "Bars and beats count from the clip's own start, not the song's, and the clip ends "
+            f"after bar {meter.beats_to_bars(clip['loop_end']):g} (beat {clip['loop_end']:g}).",
+        )
     if args.format == "notation":
         pads = await pads_of(track)
         shown = await asyncio.to_thread(_notation_page, notes, args.offset, meter, pads)

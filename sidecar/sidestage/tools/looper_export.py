@@ -1,13 +1,15 @@
 """Keeping a Looper's loop as a Session clip."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from sidestage.errors import Refusal
 from sidestage.live.ids import ARRANGEMENT_ID, find_slot, find_track, track_of
+from sidestage.live.messages import Report
 from sidestage.live.view import Node, View, shape
 from sidestage.operations.draft import Draft, Name, step_of
+from sidestage.operations.revert import inverse
 from sidestage.operations.template import Step, current_id
 from sidestage.tools.arguments import Arguments, DirectArguments, NewName, TrackId
 from sidestage.tools.clips import audio_clip
@@ -90,6 +92,7 @@ def export(draft: Draft, ends: Ends, name: str | None) -> Exported:
         appears=(slot, "clip"),
         within=EXPORT_SECONDS,
     )
+    draft.on_revert(step_of(clip), warn_of_last_copy())
     draft.expect(clip, "is_audio_clip", "The new clip is not an audio clip.", is_=True)
     named = draft.set(clip, "name", name) if name else draft.get(clip, "name")
     draft.expect(clip, "length", "The new clip has no length.", within=5, above=0)
@@ -110,6 +113,15 @@ def export(draft: Draft, ends: Ends, name: str | None) -> Exported:
         "take": heard(clip),
     }
     return Exported(clip, file, verified)
+
+
+@inverse
+async def warn_of_last_copy(draft: Draft, report: Report, data: dict[str, Any]) -> str | None:
+    draft.warnings.append(
+        "This deletes a kept take. If the Looper has been cleared or played into since, the Set "
+        "holds no other copy. Ask the musician first. The audio file stays on disk."
+    )
+    return None
 
 
 async def require_finished_loop(draft: Draft, looper: Node) -> None:

@@ -124,7 +124,8 @@ async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -
 @plan_tool("Write a Session MIDI clip", runs=True, more=GUIDE)
 async def create_midi_clip(draft: Draft, args: NewSessionClip) -> Json:
     """Plan a looping MIDI clip in an empty Session slot; it is not launched. Run it with
-    apply_plan (or repeat with dryRun:false). For the timeline use create_arrangement_midi_clip.
+    apply_plan (or repeat with dryRun:false). Give lengthBeats or lengthBars, and notes or
+    notation. For the timeline use create_arrangement_midi_clip.
     Give notes or, far shorter, notation:"""
     track = await find_track(draft.view, args.track_id)
     await require_clip_track(draft, track, "midi")

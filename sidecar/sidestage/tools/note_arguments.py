@@ -42,6 +42,7 @@ Notation = Annotated[str | None, Field(max_length=1 << 24)]
 
 _BARS = re.compile(r"(-?\d{1,7})(?:\s*(?:\.\.|-|to)\s*(-?\d{1,7}))?")
 _MAX_LISTED = 16
+_OCTAVE_7 = 108
 
 
 class Range(NamedTuple):
@@ -110,6 +111,10 @@ async def given_notes(
         read = read_notes(notes, length, release_velocity=json_release_velocity)
     else:
         read = await asyncio.to_thread(parse_notation, notation or "", meter, length, pads)
+        if pads is None and any(note.pitch >= _OCTAVE_7 for note in read):
+            draft.warnings.append(
+                "A name such as G7 is one very high note, not a chord. A chord is [G2 B2 D3 F3]."
+            )
     warn_of_empty_pads(draft, read, pads)
     return read
 

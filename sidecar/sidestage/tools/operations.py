@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from sidestage.operations.draft import Draft, Name
+from sidestage.operations.draft import Draft
 from sidestage.operations.pipeline import START_SECONDS, WAIT_SECONDS
 from sidestage.operations.records import Operation
 from sidestage.operations.results import OUTPUT_SCHEMA
@@ -70,8 +70,9 @@ async def cancel_operation(call: Call, args: OperationId) -> Json:
 
         async def end_takes(draft: Draft) -> Json:
             draft.options["ends"] = operation.id
-            draft.line = [Name(operation.intent.line)]
-            return {"operationId": operation.id}
+            kept = len(operation.takes())
+            draft.line = [f"{kept} of {operation.intent.take_count} kept"]
+            return {"summary": f"END TAKES: {draft.line[0]}", "operationId": operation.id}
 
         return await call.pipeline.plan("cancel_operation", end_takes, None)
     if operation.open:

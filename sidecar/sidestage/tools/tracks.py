@@ -9,10 +9,11 @@ from sidestage.tools.tool import Json, read_tool
 
 KIND = shape("is_foldable", "has_midi_input", "has_audio_input")
 _VALUE = shape("value")
-_LEVEL = shape("value", "min", "max")
+_SHOWN = shape("display_value")
+_LEVEL = shape("value", "min", "max") | _SHOWN
 _TRACK = KIND | shape(
     *("name", "mute", "solo", "arm", "is_frozen", "group_track", "fold_state"),
-    mixer_device=shape(volume=_VALUE, panning=_VALUE),
+    mixer_device=shape(volume=_VALUE | _SHOWN, panning=_VALUE, sends=_SHOWN),
 )
 _MAIN_LEVELS = {
     "volume": "volume",
@@ -40,8 +41,8 @@ def takes_clips(track: Node, kind: str) -> bool:
 
 @read_tool("List tracks")
 async def list_tracks(view: View, args: Paged) -> Json:
-    """Each track's ID, name, type, mixer state and group. Returns and Main are in get_set_mixer;
-    get_set shows everything at once."""
+    """Each track's ID, name, type, group and mixer state, with volume and sends in dB. Returns
+    and Main are in get_set_mixer; clips and devices are in get_set."""
     song = await view.song.load(shape("tracks"))
     tracks = song.children("tracks", "track-")
     addresses = {track.id: track.address for track in tracks}
@@ -56,6 +57,8 @@ async def list_tracks(view: View, args: Paged) -> Json:
             "solo": track["solo"],
             "armed": bool(track["arm"]),
             "volume": track.only("mixer_device").only("volume")["value"],
+            "volumeDb": _volume_db(track),
+            "sendsDb": [_decibels(send) for send in track.only("mixer_device").children("sends")],
             "pan": track.only("mixer_device").only("panning")["value"],
             "isFrozen": track["is_frozen"],
             "isGroup": track["is_foldable"],
@@ -85,6 +88,7 @@ async def get_set_mixer(view: View, args: Arguments) -> Json:
         "master": {
             "id": "master",
             **{key: _level(main, member) for key, member in _MAIN_LEVELS.items()},
+            "volumeDb": _volume_db(main),
             "outputRouting": (main["output_routing_type"] or {}).get("display_name"),
             "devices": [device_summary(device) for device in devices_of(main)],
         },
@@ -93,6 +97,7 @@ async def get_set_mixer(view: View, args: Arguments) -> Json:
                 "id": track.address,
                 "name": track["name"],
                 "volume": _level(track, "volume"),
+                "volumeDb": _volume_db(track),
                 "pan": _level(track, "panning"),
                 "mute": track["mute"],
                 "solo": track["solo"],
@@ -106,3 +111,13 @@ async def get_set_mixer(view: View, args: Arguments) -> Json:
 def _level(track: Node, member: str) -> Json:
     parameter = track.only("mixer_device").only(member)
     return {key: parameter[key] for key in ("value", "min", "max")}
+
+
+def _volume_db(track: Node) -> float | None:
+    return _decibels(track.only("mixer_device").only("volume"))
+
+
+def _decibels(parameter: Node) -> float | None:
+    """Silence reads as -70."""
+    shown = parameter["display_value"]
+    return None if shown is None else round(shown, 1) + 0.0

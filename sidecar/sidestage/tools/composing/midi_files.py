@@ -46,6 +46,7 @@ from sidestage.tools.tool import Call, Json, control_tool, plan_tool
 
 _SUFFIXES = (".mid", ".midi", ".smf")
 _MAX_CHANGES = 64
+_QUIET_BARS = 2
 _PARTS_SIZE = 35_000
 
 
@@ -113,6 +114,13 @@ async def import_midi_file(draft: Draft, args: Import) -> Json:
         start = start_in_beats(meter, args.start_beats, args.start_bar)
         where = await _into_arrangement(draft, track, meter, start, length, name, merged.notes)
     _warn_of_other_timing(draft, file, song["tempo"], meter)
+    sounding = meter.beats_to_bars(max((n.start + n.duration for n in merged.notes), default=0))
+    if bars - sounding > _QUIET_BARS:
+        draft.warnings.append(
+            f"The file runs to bar {bars}, but its notes end in bar {math.ceil(sounding)}."
+        )
+    if "sustainPedal" in merged.left_behind:
+        draft.warnings.append("The sustain pedal is left behind. sustain:true bakes it in.")
     warn_of_empty_pads(draft, merged.notes, await pads_of(track))
     adjusted = {
         "mergedAtEqualOnsets": merged.merged,

@@ -3,6 +3,8 @@
 import asyncio
 import re
 
+from pydantic import Field
+
 from sidestage.errors import Refusal
 from sidestage.live.ids import find_clip, find_track
 from sidestage.live.view import Node, shape
@@ -42,8 +44,8 @@ class NoteEdit(RangeArguments, PlanArguments):
     transpose: int = 0
     in_scale: bool = False
     grid: str = "1/16"
-    quantise: float = 0
-    swing: float = 0
+    quantise: float = Field(0, ge=0, le=1)
+    swing: float = Field(0, ge=0, le=1)
     velocity_factor: float = 1
     humanise_beats: float = 0
     humanise_velocity: float = 0

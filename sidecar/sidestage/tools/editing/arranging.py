@@ -173,6 +173,9 @@ async def move_back(draft: Draft, report: Report, data: dict[str, Any]) -> str |
     if keeper is None:
         return "Delete the copy that the move left."
     moved = await _relocate(draft, keeper, track, data["start"])
-    draft.on_revert(step_of(moved[0]), "A clip that revert moved back can be moved with edit_set.")
+    draft.on_revert(
+        step_of(moved[0]),
+        "This revert cannot itself be reverted. Move the clip again with edit_set.",
+    )
     draft.successors[data["original"]] = moved[-1]
     return f"Move {called(keeper)} back to beat {data['start']:.8g}."

@@ -121,6 +121,8 @@ def planner_of(change: Change) -> Planner:
         raise invalid(
             f"{change.op} {change.target} does not take {', '.join(wrong[:5])}. "
             f"It takes {', '.join(planner.fields)}."
+            + " perform sets the tempo."
+            * ("tempo" in wrong)
         )
     return planner
 

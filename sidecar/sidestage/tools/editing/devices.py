@@ -61,6 +61,10 @@ async def insert_device(bench: Bench, change: Change) -> Planned:
     device = draft.make(
         holder, "insert_device", native, *place, kind="Device", appears=(holder, "devices")
     )
+    draft.warnings.append(
+        "Only Live can tell whether its edition has a device of that name; if not, the plan stops "
+        "there. search_browser finds what is installed, presets and plug-ins too, for op load."
+    )
     bench.add("device", device, name=native, type=kind)
     bench.rewired = True
     edits = await _edit_device(bench, device, change)

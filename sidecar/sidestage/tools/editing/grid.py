@@ -133,12 +133,14 @@ async def delete_track(bench: Bench, change: Change) -> Planned:
         bench.draft.rely(each, "arrangement_clips", "devices")
         clips += len(each.get("arrangement_clips") or ())
     devices = sum(len(each.get("devices") or ()) for each in members)
-    grouped = f"{len(members) - 1} tracks, " if track["is_foldable"] else ""
-    planned = await delete(
-        bench, track, "track", f", with {grouped}{clips} clips, {devices} devices"
-    )
+    held = {"track": len(members) - 1, "clip": clips, "device": devices}
+    counts = [f"{n} {word}{'s' * (n > 1)}" for word, n in held.items() if n]
+    holding = f"with {', '.join(counts)}" if counts else ""
+    planned = await delete(bench, track, "track", holding and f", {holding}")
     bench.draft.gone.update(each.id for each in members)
-    return planned._replace(subject=f"{'group' if grouped else 'track'} {planned.subject}")
+    return planned._replace(
+        subject=f"{'group' if track['is_foldable'] else 'track'} {planned.subject}", detail=holding
+    )
 
 
 @plans("create", "scene", "before name color", name="Chorus")

@@ -40,7 +40,9 @@ async def _control(bench: Bench, track: Node, member: str) -> Node:
 async def _levels(bench: Bench, track: Node, change: Change) -> list[Edit]:
     draft, relative, edits = bench.draft, bool(change.relative), []
     if relative and (change.pan is not None or (change.volume_db, change.send_db) == (None, None)):
-        raise invalid("On a track, relative goes with volumeDb and sendDb only.")
+        raise invalid(
+            "relative goes with volumeDb and sendDb only. Put pan in a change of its own."
+        )
     if change.volume_db is not None:
         volume = await _control(bench, track, "volume")
         edits.append(await set_decibels(draft, volume, "volume", change.volume_db, relative, 6))
@@ -59,8 +61,14 @@ async def _levels(bench: Bench, track: Node, change: Change) -> list[Edit]:
 
 async def _send(bench: Bench, track: Node, text: str) -> tuple[Node, str]:
     returns = await bench.order("return_tracks")
-    lettered = dict(zip(LETTERS, returns, strict=False)).get(text.upper())
-    target = await lettered.load(shape("name")) if lettered else await bench.track(text)
+    await bench.view.load(returns, shape("name"))
+    # Musicians call "A-Reverb" by its letter, or by the rest.
+    meant = [
+        each
+        for letter, each in zip(LETTERS, returns, strict=False)
+        if text.upper() in (letter, name_of(each).upper().removeprefix(f"{letter}-"))
+    ]
+    target = meant[0] if len(meant) == 1 else await bench.track(text)
     if target not in returns or bench.role(track) == "main":
         raise invalid(
             "A send goes from a track other than Main to a return, such as return-0 or A."

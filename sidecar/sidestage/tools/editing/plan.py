@@ -13,13 +13,14 @@ from sidestage.tools.tool import Json, plan_tool
 
 MAX_CHANGES = 64
 _MAX_SENTENCE = 320
+_MAX_SPELT_OUT = 3
 _VERBS = {"create": "ADD", "duplicate": "COPY"}
 
 _GUIDE = """\
 A change is op, target, which one (track, scene, clip, device or locator: ID or name; a Session \
 clip also by track+scene) and fields:
-track create(type,before)/set/duplicate/delete: name,color,volumeDb,send+sendDb,relative,pan,mute,\
-solo,arm,monitor,input,output,*Channel
+track create(type,before)/set/duplicate/delete: name,color,volumeDb,send+sendDb,\
+relative(dB only),pan,mute,solo,arm,monitor,input,output,*Channel
 scene create(before)/set/duplicate/delete: name,color
 clip create(track, scene or at; bars,notation or audio file)/set/duplicate(toTrack, toScene or at)\
 /delete: name,color,mute,loop,loopStart,loopEnd,start,end,gainDb,pitch,warp
@@ -28,7 +29,7 @@ move an Arrangement clip or locator: at
 locator create(at)/set/delete: name (only while stopped)
 device create(track or chain, device = Live's own name, before)/set/delete: parameter+value,relative
 load a device onto a track: item from search_browser
-song set: meter "6/8", key "F# Minor"
+song set: meter "6/8", key "F# Minor" (tempo: see perform)
 Positions are bars as Live shows them, "9" or "9.2.1" (an end of "3" gives 2 bars), or beats, "32b".
 [{"op":"create","target":"track","type":"midi","name":"Sub"},{"op":"create","target":"clip",\
 "track":"Sub","scene":"scene-0","name":"Riff","notation":"1 1/4 = C1 . G1 ."},{"op":"place",\
@@ -70,15 +71,19 @@ def _cut(text: str) -> str:
 
 def _line(changes: list[Change], planned: list[Planned]) -> list[str | Name]:
     """Each op once, deletions first, with what it acts on. Only the names can be shortened."""
+    details = {each.detail for each in planned}
+    # A few changes have room to say what each does, unless that would hide what is deleted.
+    deletes = any(change.op == "delete" for change in changes)
+    spelt_out = len(details) > 1 and len(planned) <= _MAX_SPELT_OUT and not deletes
     subjects: dict[str, dict[str, None]] = {"delete": {}}
     for change, each in zip(changes, planned, strict=True):
-        subjects.setdefault(change.op, {})[each.subject] = None
+        words = f"{each.subject} {each.detail}".strip() if spelt_out else each.subject
+        subjects.setdefault(change.op, {})[words] = None
     line: list[str | Name] = []
     for op, names in subjects.items():
         if names:
             verb = _VERBS.get(op, op.upper())
             line += [f"{'; ' * bool(line)}{verb} ", Name(_cut(", ".join(names)))]
-    details = {each.detail for each in planned}
     if len(details) == 1 and (detail := details.pop()):
         line += [" ", Name(_cut(detail))]
     return line

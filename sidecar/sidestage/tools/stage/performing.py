@@ -35,7 +35,11 @@ _MAX_LISTED = 100
 
 class Perform(Arguments):
     action: Literal["launch", "stop", "stop_all", "play", "continue", "stop_transport"] | None = (
-        Field(None, description="launch and stop take a clip or scene; stop also a track.")
+        Field(
+            None,
+            description="launch and stop take a clip or scene; stop also a track. "
+            "stop_all stops clips only; stop_transport stops the song.",
+        )
     )
     track_id: str | None = Field(None, description="Speeds up finding a clip by name.")
     clip_id: str | None = None
@@ -266,7 +270,19 @@ async def _stop(draft: Draft, args: Perform) -> Json:
     for track in tracks:
         expect_stopped(draft, track, patience(song, GLOBAL))
     draft.line = ["STOP ", Name(label)]
-    return {"stops": _names(busy), "quantization": grid_name(song, GLOBAL)}
+    return {
+        "stops": _names(busy),
+        "wasPlaying": _playing_clips(busy),
+        "quantization": grid_name(song, GLOBAL),
+    }
+
+
+def _playing_clips(tracks: list[Node]) -> list[str]:
+    return [
+        f"{track.address}:clip-{track['playing_slot_index']}"
+        for track in tracks
+        if track["playing_slot_index"] >= 0
+    ]
 
 
 def _is_busy(track: Node) -> bool:
@@ -280,11 +296,7 @@ def _names(tracks: list[Node] | dict[Node, Node]) -> list[str]:
 @describer
 async def now_playing(song: Node) -> Json:
     await song.load(shape("is_playing", "tempo", "metronome"))
-    playing = [
-        f"{track.address}:clip-{track['playing_slot_index']}"
-        for track in await _clip_tracks(song.view)
-        if track["playing_slot_index"] >= 0
-    ]
+    playing = _playing_clips(await _clip_tracks(song.view))
     return {
         "isPlaying": song["is_playing"],
         "tempo": song["tempo"],

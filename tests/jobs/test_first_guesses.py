@@ -1,0 +1,82 @@
+"""Calls that an agent makes when it knows only the tool list. Each works, or teaches."""
+
+import pytest
+
+from tests.editing.changes import delete, put
+from tests.rig import refusal
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_return_is_found_without_its_letter_and_levels_read_back_in_db(studio):
+    mix = put("track", track="Keys", volumeDb=-3, send="Reverb", sendDb=-12)
+    await studio.do("edit_set", changes=[mix])
+    keys = (await studio.read("list_tracks"))["tracks"][3]
+    assert (keys["volumeDb"], keys["sendsDb"]) == (-3, [-12])
+
+
+async def test_a_scene_is_found_by_its_number_unless_another_has_that_name(rig):
+    assert (
+        await rig.read(
+            "perform", action="launch", sceneId="1", expectedStateVersion=await rig.version()
+        )
+    )["plan"]["sceneId"] == "scene-0"
+    async with rig.musician() as song:
+        song.scenes[0].name = "2"
+    assert (await rig.read("perform", action="launch", sceneId="2"))["plan"]["sceneId"] == "scene-0"
+
+
+async def test_a_refusal_names_what_was_probably_meant(rig):
+    beat = {"trackId": "Drums", "clipId": "Beat"}
+    chords = {"trackId": "Keys", "clipId": "track-3:clip-0", "lengthBars": 4}
+    for tool, arguments, advice in [
+        ("edit_notes", beat | {"quantize": 1}, "did you mean quantise?"),
+        ("edit_notes", beat | {"quantise": 50}, "quantise is 50"),
+        ("get_midi_clip_notes", beat | {"bars": "38"}, "the clip's own start"),
+        ("edit_set", {"changes": [put("song", tempo=90)]}, "perform sets the tempo"),
+        ("create_midi_clip", chords | {"notation": "1 1/1 = Dm Bb"}, "[D3 F3 A3]"),
+    ]:
+        reply = await rig.try_plan(tool, **arguments)
+        assert refusal(reply)
+        assert advice in reply["error"]["message"]
+    plan = await rig.plan("create_midi_clip", **chords, notation="1 1/1 = G7 C7")
+    assert "not a chord" in plan["plan"]["warnings"][0]
+
+
+async def test_the_panel_says_what_a_few_changes_do(rig):
+    async def line(*changes):
+        running = await rig.show(await rig.plan("edit_set", changes=changes))
+        panel = rig.sim.panel()
+        rig.press("Reject")
+        await running
+        assert panel.result == ""
+        return panel.request
+
+    levels = [put("track", track="Drums", volumeDb=6), put("track", track="Bass", volumeDb=-70)]
+    assert await line(*levels) == "2 changes: SET Drums volume 6 dB, Bass volume -inf dB"
+    assert await line(delete("track", track="Band")) == (
+        "DELETES 1: DELETE group Band with 1 track, 1 clip, 1 device"
+    )
+
+
+async def test_reverting_a_take_warns_that_it_may_be_the_last_copy(studio):
+    kept = await studio.do("keep_loop")
+    plan = await studio.plan("revert_operation", operationId=kept["operationId"])
+    assert "no other copy" in plan["plan"]["warnings"][0]
+
+
+async def test_a_press_that_does_nothing_says_so_and_the_end_of_takes_reads_as_one(studio):
+    armed = await studio.do("keep_loop", takes=3)
+    studio.sim.stomp("Pedal Keep")
+    assert studio.sim.panel().result == "Pedal ignored: switch Pedal on to use it"
+    async with studio.musician() as song:
+        song.tracks[0].devices[0].load_loop(8, state=3)
+    studio.press("Keep")
+    await studio.synced()
+    (plan,) = studio.sidecar.toolbox.ledger.open.values()
+    assert plan.report.missed == "Not kept: the Looper is overdubbing"
+    ending = await studio.read("cancel_operation", operationId=armed["operationId"])
+    running = await studio.show(ending)
+    assert studio.sim.panel().request == ending["plan"]["summary"] == "END TAKES: 0 of 3 kept"
+    studio.press("Confirm")
+    await running
