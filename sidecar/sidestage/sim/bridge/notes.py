@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from sidestage.sim.bridge.ids import Misuse
@@ -14,6 +15,8 @@ NoteDict = dict[str, Any]
 Distortion = Callable[[list[NoteDict]], list[NoteDict]]
 WRITERS = ("add_new_notes", "apply_note_modifications")
 GETTERS = ("get_all_notes_extended", "get_notes_extended", "get_notes_by_id")
+_SPECIFIED = MidiNoteSpecification.__match_args__
+_in_order = itemgetter(*_SPECIFIED)
 _REGION = ("from_pitch", "pitch_span", "from_time", "time_span")
 
 
@@ -32,13 +35,20 @@ def write(
         if name == "apply_note_modifications":
             _modify(clip, notes)
             return shapes.result(None)
-        ids = clip.add_new_notes([MidiNoteSpecification(**note) for note in notes])
+        ids = clip.add_new_notes([_specification(note) for note in notes])
     except (TypeError, KeyError, AttributeError) as error:
         raise ArgumentError(f"Invalid note: {error}") from error
     shape = clip.live.switches.add_new_notes_result
     if shape == "json":
         return json.dumps({"note_ids": ids})
     return shapes.result(None) if shape == "void" else list(ids) or shapes.result(ids)
+
+
+def _specification(note: NoteDict) -> MidiNoteSpecification:
+    # Matching keywords is slow, which counts at thousands of notes.
+    if len(note) == len(_SPECIFIED):
+        return MidiNoteSpecification(*_in_order(note))
+    return MidiNoteSpecification(**note)
 
 
 def _modify(clip: Clip, changes: list[NoteDict]) -> None:
