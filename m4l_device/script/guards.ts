@@ -48,9 +48,10 @@ export class Guards {
   }
 
   private hold(guard: Guard): void {
-    const { live, observers } = this.context;
+    const { live, observers, watches } = this.context;
     const id = resolve(guard.on, {});
     const member = live.member(id, guard.member);
+    if (observers.allInUse) watches.surrender(guard.member);
     const observer = observers.attach(id, guard.member, 0, (args) => {
       const atoms: unknown[] = [args].flat(2);
       const value = atoms.at(-1);

@@ -31,7 +31,7 @@ export class Observers {
   ): Observer | null {
     if (!this.live.exists(id)) return null;
     const kind = `${this.live.classOf(id)}.${member}`;
-    const observer = this.idle.get(kind)?.pop() ?? this.make(spare) ?? this.refit();
+    const observer = this.idle.get(kind)?.pop() ?? this.make(spare) ?? this.refit(spare);
     if (!observer) return null;
     if (observer.target !== id && !this.live.point(observer.handle, id)) {
       this.release(observer);
@@ -45,6 +45,10 @@ export class Observers {
     }
     observer.listener = listener;
     return observer;
+  }
+
+  get allInUse(): boolean {
+    return this.made >= MAX_OBSERVERS && [...this.idle.values()].every((idle) => idle.length === 0);
   }
 
   release(observer: Observer): void {
@@ -64,8 +68,9 @@ export class Observers {
     return observer;
   }
 
-  private refit(): Observer | undefined {
-    if (this.refits >= MAX_REFITS) return undefined;
+  /** A guard, which leaves none spare, is never refused: a read can do without, and it cannot. */
+  private refit(spare: number): Observer | undefined {
+    if (spare > 0 && this.refits >= MAX_REFITS) return undefined;
     const [plenty] = [...this.idle.values()].sort((a, b) => b.length - a.length);
     const observer = plenty?.pop();
     if (!observer) return undefined;

@@ -59,3 +59,24 @@ async def test_paging_round_and_round_stays_right_within_2000_observers(start):
         page = await rig.read("get_set", **last)
         assert page["tracks"][0]["clips"]["track-99:clip-0"] == "Heard"
         assert not rig.sim.console
+
+
+async def test_a_scene_launches_when_reads_have_taken_every_observer(start):
+    song = grid_set(40, 24)
+    song.start_playing()
+    async with start(song, mode="studio") as rig:
+        await every_clip(rig)
+        # The observers that the first launch's guards give back go to the reads that follow.
+        for first, scene in ((0, "scene-0"), (12, "scene-2")):
+            for track in range(first, first + 12):
+                await rig.read("list_clips", trackId=f"track-{track}")
+            assert rig.sim.counts().observers > 1980
+            await rig.do("perform", action="launch", sceneId=scene)
+        assert rig.sim.counts().observers <= 2000
+        async with rig.musician() as song:
+            for track in song.tracks:
+                track.clip_slots[0].clip.edit(name="Heard")
+            expected = clips_in(song)
+        assert await every_clip(rig) == expected
+        page = await rig.read("get_set")
+        assert page["tracks"][0]["playing"] == "track-0:clip-2"
