@@ -14,6 +14,15 @@ function withIds(plan: Plan, change: (id: number) => number): Plan {
   );
 }
 
+export function idsIn(plan: Plan): Set<number> {
+  const named = new Set<number>();
+  withIds(plan, (id) => {
+    named.add(id);
+    return id;
+  });
+  return named;
+}
+
 export class Bookmarks {
   private readonly ids: number[];
   private readonly placed: boolean;
@@ -23,12 +32,7 @@ export class Bookmarks {
     private readonly key: string,
     plan: Plan,
   ) {
-    const named = new Set<number>();
-    withIds(plan, (id) => {
-      named.add(id);
-      return id;
-    });
-    this.ids = [...named];
+    this.ids = [...idsIn(plan)];
     const paths = this.ids.map((id) => (live.exists(id) ? live.path(id) : null));
     this.placed = remote.attempt("mark_objects", { key, paths }) !== null;
   }

@@ -10,12 +10,18 @@ export const UNSURE = "?";
 /** Past this many objects we stop looking, to keep a turn short. */
 const MAX_OBJECTS = 600;
 const AUTOMATION_PLAYING = 1;
+/** These tell of a loop or an envelope, which can be edited with nothing to show for it. */
+const HIDES_CONTENT = ["loop_length", "has_envelopes"];
 
 interface Seen {
   objects: number;
   unsure: boolean;
   notes: KnownNotes;
+  visit?: Visit;
 }
+
+/** Called with the object and each one inside it. */
+type Visit = (id: number) => void;
 
 /** By clip, what stands for notes that need not be read. */
 export type KnownNotes = (clip: number) => string | undefined;
@@ -32,8 +38,8 @@ export class Fingerprints {
   constructor(private readonly live: Live) {}
 
   /** Pauses after each read, with true when the turn should end. */
-  *of(id: number, notes: KnownNotes = () => undefined): Generator<boolean, string> {
-    const seen: Seen = { objects: 0, unsure: false, notes };
+  *of(id: number, notes: KnownNotes = () => undefined, visit?: Visit): Generator<boolean, string> {
+    const seen: Seen = { objects: 0, unsure: false, notes, visit };
     const text = yield* this.describe(id, seen);
     let low = 0x811c9dc5;
     let high = 0;
@@ -44,12 +50,13 @@ export class Fingerprints {
     return `p${low >>> 0}:${high >>> 0}${seen.unsure ? UNSURE : ""}`;
   }
 
-  now(id: number, notes?: KnownNotes): string {
-    return atOnce(this.of(id, notes));
+  now(id: number, notes?: KnownNotes, visit?: Visit): string {
+    return atOnce(this.of(id, notes, visit));
   }
 
   private *describe(id: number, seen: Seen): Generator<boolean, string> {
     const { content = [], opaque } = liveClass(this.live.classOf(id));
+    seen.visit?.(id);
     const tooMany = ++seen.objects > MAX_OBJECTS;
     // Deleting a group deletes its tracks, which are not among its members.
     const group = this.live.classOf(id) === "Track" && this.live.get(id, "is_foldable");
@@ -73,7 +80,9 @@ export class Fingerprints {
           text += yield* this.describe(child, seen);
         }
       } else {
-        text += `${name}=${JSON.stringify(this.live.get(id, name))};`;
+        const value = this.live.get(id, name);
+        if (value && HIDES_CONTENT.includes(name)) seen.unsure = true;
+        text += `${name}=${JSON.stringify(value)};`;
       }
     }
     return text;

@@ -52,6 +52,10 @@ export class Judge {
   readonly made = new Map<number, string>();
   /** Slots that a call has been made to fill, while Live is still at it. */
   readonly claimed = new Set<number>();
+  /** What armed takes will use. */
+  reserved = new Set<number>();
+  /** By copy, what it was made from. Once that has gone, the copy is all that is left of it. */
+  readonly originals = new Map<number, number>();
 
   constructor(
     private readonly live: Live,
@@ -144,6 +148,25 @@ export class Judge {
     return operand;
   }
 
+  /** What a function copies, if anything. */
+  source({ id, name, args }: Act): number | undefined {
+    const { live } = this;
+    if (name === "duplicate_clip_to") return live.number(id, "clip");
+    if (name === "duplicate_clip_to_arrangement") return Number(args[0]);
+    if (name === "duplicate_track") return live.ids(id, "tracks")[Number(args[0])];
+    return name === "duplicate_scene" ? live.ids(id, "scenes")[Number(args[0])] : undefined;
+  }
+
+  /** Sidestage's own work is about to go, so its copies stand for what it stood for. */
+  passOn(removed: number): void {
+    const inherited = this.originals.get(removed);
+    for (const [copy, original] of this.originals) {
+      if (original !== removed) continue;
+      if (inherited) this.originals.set(copy, inherited);
+      else this.originals.delete(copy);
+    }
+  }
+
   cueAt(time: number): number | undefined {
     const { live } = this;
     return live
@@ -155,11 +178,22 @@ export class Judge {
     if (victim === true) return false;
     const print = this.made.get(victim);
     if (!print || print.endsWith(UNSURE)) return false;
-    if (presumed) return true;
-    if (print !== this.prints.now(victim)) return false;
+    if (presumed) return this.isSpare(victim);
+    let spare = true;
+    const now = this.prints.now(victim, undefined, (id) => {
+      spare &&= this.isSpare(id);
+    });
+    if (print !== now || !spare) return false;
     const crossing = this.prints.crossing.get(victim) ?? [];
     const tracks = crossing.length > 0 ? this.live.ids(this.live.song, "tracks") : [];
     return crossing.every((track) => !tracks.includes(track) || this.isOurs(track));
+  }
+
+  /** No take is on its way to it, and it is not the last of something. */
+  private isSpare(id: number): boolean {
+    if (this.claimed.has(id) || this.reserved.has(id)) return false;
+    const original = this.originals.get(id);
+    return original === undefined || this.live.exists(original);
   }
 
   /** Refuses the device, and any chain, rack, track or group that holds it. */
@@ -198,8 +232,14 @@ export class Judge {
       // The API does not say what a macro drives. It may be a Looper's State.
       return live.get(device, "has_macro_mappings") === true && this.holdsAudio(device);
     }
-    if (live.classOf(device) !== "LooperDevice" || live.get(id, "original_name") !== "State")
-      return false;
+    if (live.classOf(device) !== "LooperDevice") return false;
+    const control = live.get(id, "original_name");
+    if (control === "Feedback") {
+      // With less of it, each overdub pass fades the loop for good.
+      const lowers = name.endsWith("value") && Number(args[0]) < live.number(id, name);
+      return (lowers || name === "write_envelope") && this.holdsAudio(device);
+    }
+    if (control !== "State") return false;
     const harmless = name === "value" && (args[0] === LOOPER_STOP || args[0] === LOOPER_PLAY);
     return !harmless && this.holdsAudio(device);
   }

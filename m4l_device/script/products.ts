@@ -39,6 +39,13 @@ export class Products {
     this.made.set(id, { ...product, certain: product.certain && OWNING.test(member) });
   }
 
+  /** A copy of what the run itself made stands only for what that was made from. */
+  noteCopy(copy: number, source: number): void {
+    const { originals } = this.context.judge;
+    const original = this.made.has(source) ? originals.get(source) : source;
+    if (original) originals.set(copy, original);
+  }
+
   turnOf(id: number): number | undefined {
     return this.made.get(id)?.turn;
   }

@@ -110,8 +110,10 @@ export interface Batch extends Program {
   standing?: { count: number; guards: Guard[]; rounds: Program[] };
   /** The id of the standing plan that this batch ends. */
   ends?: string;
-  /** Its press also covers later batches that stay inside the tracks that it makes. */
+  /** Its press also covers later trials that stay inside the tracks that it makes. */
   scratch?: boolean;
+  /** It is part of the self-test. What an agent sends meanwhile is not. */
+  trial?: boolean;
   /** Wait for a press even in Studio mode. No field can spare a batch its press. */
   press?: boolean;
 }

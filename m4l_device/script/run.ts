@@ -155,6 +155,8 @@ export class Run {
       if (this.approval.harms.get(index)?.word !== harm.word) throw unapproved(harm);
       this.products.destroyed = true;
     }
+    if (harm?.ours && act.effects.rules?.includes("removes"))
+      context.judge.passOn(context.judge.operand(act));
     context.judge.requireRoom(act);
     if (report.wrote.length === 0 && Date.now() > this.approval.deadline) throw expired();
     this.beginWrite(act.id);
@@ -203,6 +205,7 @@ export class Run {
     const inOwner = () => (step.makes ? asIds(fresh(context, owner, step.makes.member)) : []);
     const before = new Set(inOwner());
     const removes = act.effects.rules?.includes("removes") ? context.judge.operand(act) : 0;
+    const source = context.judge.source(act);
     let reply: Fields | undefined;
     if (act.script) reply = this.invokeScript(index, act, act.script);
     else this.invoke(index, act, toAtoms(step.args, act));
@@ -228,6 +231,7 @@ export class Run {
     this.releaseClaim();
     const { turn } = this;
     this.products.add(made, step.makes.member, { step: index, turn, certain: turn === called });
+    if (source) this.products.noteCopy(made, source);
     if (act.effects.take) context.prints.takes.add(made);
     return made;
   }

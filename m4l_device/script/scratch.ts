@@ -27,7 +27,8 @@ export class Scratch {
   }
 
   covers(batch: Batch): boolean {
-    if (Date.now() > this.until || batch.standing || batch.ends || batch.scratch) return false;
+    if (!batch.trial || Date.now() > this.until) return false;
+    if (batch.standing || batch.ends || batch.scratch) return false;
     const writes = batch.steps.filter(isWrite);
     return writes.length > 0 && writes.every((step) => this.keepsInside(batch, step));
   }

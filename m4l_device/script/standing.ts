@@ -1,6 +1,6 @@
 // A standing plan: approved once, then one round for each press of Keep, sidecar or no sidecar.
 
-import { Bookmarks } from "./bookmarks";
+import { Bookmarks, idsIn } from "./bookmarks";
 import { requireAll } from "./checks";
 import type { Context } from "./context";
 import { blankReport, type Memory } from "./memory";
@@ -34,6 +34,7 @@ export class Standing {
     private parts: Parts,
   ) {
     Standing.newest = this;
+    parts.context.judge.reserved = idsIn(plan);
     Object.assign(report, { state: "armed", takes: this.takes });
     this.update();
   }
@@ -56,6 +57,7 @@ export class Standing {
     this.bookmarks = null;
     if (plan) this.plan = plan;
     else this.ending ??= "Live reset the device, as controllers changed. Arm Keep again.";
+    parts.context.judge.reserved = idsIn(this.plan);
     this.secure();
     this.update();
   }
@@ -124,7 +126,8 @@ export class Standing {
   }
 
   private update(): void {
-    const { memory, panel } = this.parts;
+    const { context, memory, panel } = this.parts;
+    if (this.ending && Standing.newest === this) context.judge.reserved.clear();
     if (this.ending && this.underWay === 0)
       Object.assign(this.report, { state: "done", message: this.ending });
     const count = `${this.takes.length} of ${this.plan.count} takes kept`;

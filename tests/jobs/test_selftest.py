@@ -5,12 +5,14 @@ import json
 
 import pytest
 
+from sidestage.errors import Refusal
 from sidestage.sim.sets import default_set
 from sidestage.sim.switches import Switches
 from sidestage.tools.selftest.bench import LOOPER_TRACK, NOTE_TRACK, Bench
 from sidestage.tools.tool import Call
+from tests.editing.changes import delete
 from tests.jobs.cases import EXPORT, kinds, session
-from tests.rig import refusal, status
+from tests.rig import BY_NAME, refusal
 from tests.server.clients import command
 
 pytestmark = pytest.mark.anyio
@@ -118,6 +120,8 @@ async def test_a_scratch_track_that_holds_the_musicians_clip_stays(start, tmp_pa
     async with start(stopped_set(tmp_path)) as rig:
         reply = await run_selftest(rig, play_in)
         assert kinds(rig.changes()) == [("added", "Track", NOTE_TRACK)]
+        # The test's press is no agent's to use.
+        await rig.show(await rig.plan("edit_set", changes=[delete("track", track=NOTE_TRACK)]))
     assert reply["report"]["trials"][-1]["code"] == "TRACK_LEFT"
 
 
@@ -128,16 +132,21 @@ async def test_it_refuses_while_the_transport_runs(studio):
 
 async def test_its_press_covers_only_its_own_tracks_and_not_for_long(start, tmp_path):
     async def asks(tool, **arguments):
-        running = await rig.show(await rig.plan(tool, **arguments))
+        running = asyncio.ensure_future(bench.use(BY_NAME[tool], lambda where: arguments))
+        await rig.until(lambda: rig.sim.panel().asking or running.done())
+        if running.done():
+            return not running.result()
         rig.press("Reject")
-        return refusal(await running) == "CONFIRMATION_REJECTED"
+        with pytest.raises(Refusal, match="Reject"):
+            await running
+        return True
 
     async with start(stopped_set(tmp_path)) as rig:
         toolbox = rig.sidecar.toolbox
         bench = Bench(Call(toolbox.link, toolbox.pipeline, rig.clock, None))
         await with_one_press(rig, bench.make_tracks())
         inside = session(trackId="track-9", clipId="track-9:clip-0")
-        assert status(await rig.apply(await rig.plan("create_midi_clip", **inside))) == "applied"
+        assert not await asks("create_midi_clip", **inside)
         assert await asks("create_midi_clip", **session())
         into_scratch = {"destinationTrackId": "track-8", "destinationClipId": "track-8:clip-0"}
         assert await asks("export_looper_clip", **EXPORT | into_scratch)

@@ -55,8 +55,13 @@ class Bench:
     async def run(self, planner: Planner, tool: str = "selftest") -> Json:
         """Plan and run. Anything but `applied` is raised."""
         pipeline = self.call.pipeline
+
+        async def trial(draft: Draft) -> Json:
+            draft.options["trial"] = True
+            return await planner(draft)
+
         await self.call.link.ready()
-        plan = await pipeline.plan(tool, planner, self.call.link.mirror.version)
+        plan = await pipeline.plan(tool, trial, self.call.link.mirror.version)
         result = await pipeline.run(plan["confirmation"]["token"], None)
         while _status(result) == "pending_user_action":
             result = await pipeline.follow(result["operationId"], WAIT_SECONDS)

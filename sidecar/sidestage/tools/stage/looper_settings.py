@@ -198,7 +198,6 @@ async def _set_parameter(draft: Draft, looper: Node, given: Setting) -> str:
         )
     value = float(number[1]) / scale
     if name == "Feedback" and value < parameter["value"] and looper["loop_length"]:
-        draft.options["press"] = True
         draft.warnings.append("With less Feedback, each overdub pass fades the loop for good.")
     draft.set(parameter, "value", value)
     return f"{name} {float(number[1]):g}{unit}"
