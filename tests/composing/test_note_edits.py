@@ -114,6 +114,15 @@ async def test_what_cannot_be_edited_is_refused_at_planning(rig):
     assert refusal(await rig.try_plan("edit_notes", **recording)) == "RECORDING"
 
 
+async def test_dragging_a_clip_does_not_hide_an_edit_to_it(studio):
+    seen = (await studio.read("get_midi_clip_notes", **ROOT))["stateVersion"]
+    async with studio.musician() as song:
+        dragged = root(studio).drag_to_slot(song.track("Bass").clip_slots[3])
+        dragged.add_new_notes([MidiNoteSpecification(70, 1, 1)])
+    unseen = await studio.try_plan("edit_notes", **REWRITE, expectedStateVersion=seen)
+    assert refusal(unseen) == "STALE"
+
+
 async def test_an_edit_by_the_musician_is_never_overwritten(studio):
     async def play(pitch):
         async with studio.musician():

@@ -116,7 +116,7 @@ async def find_clip(track: Node, text: str) -> Node:
     if not SLOT_ID.fullmatch(text):
         await track.load(shape(clip_slots=shape(clip=_NAME), arrangement_clips=_NAME))
         in_slots = [slot.child("clip") for slot in slots_of(track)]
-        return named([*filter(None, in_slots), *arrangement_of(track)], text, "clip")
+        return clip_named([*filter(None, in_slots), *arrangement_of(track)], text)
     slot = await (await _within(track, text)).load(shape(clip=shape()))
     track.view.positions.append((slot, "clip", None))
     clip = slot.child("clip")
@@ -188,6 +188,14 @@ def named(nodes: Sequence[Node], text: str, what: str) -> Node:
         message = f"{len(matches)} {what}s are named {text!r}. Use an ID: {choices}."
         raise Refusal("AMBIGUOUS_NAME", message, candidates=listed)
     raise Refusal("NOT_FOUND", f"No {what} has the ID or name {text!r}. There are: {choices}.")
+
+
+def clip_named(clips: Sequence[Node], text: str) -> Node:
+    """The mirror forgets a clip that leaves its slot, and with it what the agent had seen."""
+    clip = named(clips, text, "clip")
+    if clip.id > 0 and clip.parent and clip.parent.kind == "ClipSlot":
+        clip.view.positions.append((clip.parent, "clip", None))
+    return clip
 
 
 async def _within(track: Node, address: str) -> Node:

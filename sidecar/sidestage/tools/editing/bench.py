@@ -225,7 +225,7 @@ class Bench:
         if change.op in ("move", "place"):
             moves = change.op == "move"
             clips = [c for c in clips if c.parent and (c.parent.kind == "Track") == moves]
-        return ids.named(clips, text, "clip")
+        return ids.clip_named(clips, text)
 
     def _is_gone(self, node: Node | None) -> bool:
         return node is not None and (node.id in self.draft.gone or self._is_gone(node.parent))
