@@ -91,6 +91,8 @@ export function* surveying(context: Context, program: Program): Work<Survey> {
       has(act.effects, "cue") && playhead !== undefined
         ? plannedCue(context, step, playhead)
         : judge.harm(act, hurried);
+    if (harm?.ours && has(act.effects, "removes"))
+      harm.ours = !context.wiring.hasChanged(judge.operand(act));
     if (harm) harms.set(index, harm);
     if (roomIsKnown && !hurried) judge.requireRoom(act);
     if (MAKES_ROOM.some((rule) => has(act.effects, rule))) roomIsKnown = false;

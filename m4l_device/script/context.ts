@@ -6,6 +6,7 @@ import { Live } from "./live";
 import { Observers } from "./observers";
 import { Remote } from "./remote";
 import { Watches } from "./watches";
+import { Wiring } from "./wiring";
 
 export class Context {
   readonly live = new Live();
@@ -13,6 +14,7 @@ export class Context {
   readonly prints = new Fingerprints(this.live);
   readonly remote = new Remote(this.live);
   readonly judge = new Judge(this.live, this.prints, this.remote);
+  readonly wiring = new Wiring(this.live);
   readonly watches: Watches;
 
   constructor(wake: () => void) {

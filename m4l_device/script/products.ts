@@ -103,6 +103,7 @@ export class Products {
       const print = alone ? prints.now(id, notes) : yield* resting(prints.of(id, notes), live);
       this.compare(id);
       this.report.prints[product.step] = print;
+      if (this.is(id, "Track")) this.context.wiring.note(id);
       if (product.certain && !this.destroyed && trusted(product.turn)) judge.made.set(id, print);
     }
   }

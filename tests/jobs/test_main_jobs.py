@@ -194,3 +194,8 @@ async def test_arguments_are_read_by_their_declared_type(studio):
     )
     assert result["observed"]["observedClip"]["startBeats"] == 16
     assert kinds(studio.changes()) == [("added", "Clip", "808")]
+
+
+async def test_a_takes_name_is_neither_trimmed_nor_cleaned(studio):
+    await studio.do("export_looper_clip", **EXPORT | {"name": " a\tb "})
+    assert kinds(studio.changes()) == [("added", "Clip", " a\tb ")]

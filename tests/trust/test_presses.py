@@ -98,3 +98,17 @@ async def test_a_new_tracks_switches_are_the_musicians_edits(studio, member, val
         setattr(song.track("New"), member, value)
     reply = await studio.try_plan("revert_operation", operationId=made["operationId"])
     assert refusal(reply) == "EDITED_SINCE"
+
+
+async def test_a_new_track_that_the_musician_has_wired_up_needs_a_press(studio):
+    def send(track):
+        track.mixer_device.sends[0].turn(0.7)
+
+    def route(track):
+        track.input_routing_channel = track.available_input_routing_channels[-1]
+
+    for wire in (send, route):
+        made = await studio.do("edit_set", changes=[NEW_TRACK])
+        async with studio.musician() as song:
+            wire(song.tracks[-1])
+        assert await word_for(studio, await reverting(studio, made)) == "DELETES 1"

@@ -64,9 +64,15 @@ class Arguments(BaseModel):
         return loose
 
 
+def _not_blank(name: str) -> str:
+    if not name.strip():
+        raise ValueError("must not be blank")
+    return name
+
+
 def _no_controls(name: str) -> str:
-    if not name.strip() or any(letter < " " or letter == "\x7f" for letter in name):
-        raise ValueError("must not be blank or hold control characters, such as a line break")
+    if any(letter < " " or letter == "\x7f" for letter in name):
+        raise ValueError("must not hold control characters, such as a line break")
     return name
 
 
@@ -76,7 +82,8 @@ def _within_reach(offset: int) -> int:
     return offset
 
 
-NewName = Annotated[str, Field(max_length=128), AfterValidator(_no_controls)]
+AnyName = Annotated[str, Field(max_length=128), AfterValidator(_not_blank)]
+NewName = Annotated[AnyName, AfterValidator(_no_controls)]
 TrackId = Annotated[str, Field(description="Track ID (track-0, return-0, master) or name.")]
 Offset = Annotated[
     int, Field(ge=0, description="nextOffset of the last page."), AfterValidator(_within_reach)

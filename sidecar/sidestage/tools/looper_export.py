@@ -11,7 +11,7 @@ from sidestage.live.view import Node, View, shape
 from sidestage.operations.draft import Draft, Name, step_of
 from sidestage.operations.revert import inverse
 from sidestage.operations.template import Step, current_id
-from sidestage.tools.arguments import Arguments, DirectArguments, NewName, TrackId
+from sidestage.tools.arguments import AnyName, Arguments, DirectArguments, TrackId
 from sidestage.tools.clips import audio_clip
 from sidestage.tools.destinations import require_clip_track, require_empty_slot
 from sidestage.tools.listening import heard
@@ -33,7 +33,7 @@ class Route(Arguments):
 
 
 class Export(DirectArguments, Route):
-    name: NewName | None = None
+    name: AnyName | None = None
 
 
 class Ends(NamedTuple):
