@@ -167,6 +167,16 @@ async def devices_within(holders: Sequence[Node]) -> list[Node]:
     return found
 
 
+def is_in_grid(track: Node) -> bool:
+    """Neither a return nor Main, which have no clips and no input. A group counts."""
+    return track.address.startswith("track-")
+
+
+def owner_of(address: str) -> str:
+    """The ID of the track that an ID starts with."""
+    return address.partition(":")[0]
+
+
 def track_of(node: Node) -> Node:
     while node.kind != "Track" and node.parent is not None:
         node = node.parent

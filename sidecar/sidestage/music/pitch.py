@@ -32,3 +32,7 @@ def parse_pitch(text: str) -> int | None:
     if text.isdecimal() and len(text) <= 3:
         return int(text) if int(text) <= 127 else None
     return _PITCHES.get(text.lower())
+
+
+def key_name(root: int, scale: str) -> str:
+    return f"{pitch_class_name(root)} {scale}"

@@ -7,7 +7,15 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import arrangement_of, at, find_clip, find_track, slots_of
+from sidestage.live.ids import (
+    arrangement_of,
+    at,
+    find_clip,
+    find_track,
+    is_in_grid,
+    owner_of,
+    slots_of,
+)
 from sidestage.live.view import Node, View, shape
 from sidestage.music.edits import select
 from sidestage.music.meter import Meter
@@ -79,7 +87,7 @@ async def list_clips(view: View, args: ClipsOf) -> Json:
     state. For the timeline use list_arrangement_clips."""
     track = await find_track(view, args.track_id)
     # Returns and Main have no slots, and Live gives them no playing state.
-    playing = _PLAYING if track.address.startswith("track-") else shape()
+    playing = _PLAYING if is_in_grid(track) else shape()
     await track.load(playing | shape("arm", "is_frozen", "clip_slots"))
     slots = slots_of(track)
     shown = slots[args.offset : args.offset + _CLIPS_PER_PAGE]
@@ -190,7 +198,7 @@ async def arrangement_clip(clip: Node) -> Json:
 
 @describer_of(LENGTH | shape("name"))
 async def session_clip(clip: Node) -> Json:
-    track = await at(clip.view, clip.address.partition(":")[0])
+    track = await at(clip.view, owner_of(clip.address))
     playing = (await track.load(shape("playing_slot_index")))["playing_slot_index"]
     return {
         "id": clip.address,

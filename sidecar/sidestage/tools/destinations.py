@@ -1,7 +1,7 @@
 """Where a new clip may go. Nothing is ever written over an existing one."""
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import arrangement_of, track_of
+from sidestage.live.ids import arrangement_of, is_in_grid, track_of
 from sidestage.live.view import Node, shape
 from sidestage.music.notes import MAX_BEATS, TOLERANCE
 from sidestage.operations.draft import Draft
@@ -17,7 +17,7 @@ async def require_clip_track(draft: Draft, track: Node, kind: str) -> None:
     """An unfrozen "audio" or "midi" track, still under the name that the performer will read."""
     await track.load(KIND | shape("name", "is_frozen"))
     if not takes_clips(track, kind):
-        actual = track_type(track) if track.address.startswith("track-") else "return or Main"
+        actual = track_type(track) if is_in_grid(track) else "return or Main"
         raise Refusal(
             "WRONG_TRACK_TYPE",
             f"{track.address} ({track['name']}) is of type {actual}, and this clip needs a track "

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import at, track_of
+from sidestage.live.ids import at, owner_of, track_of
 from sidestage.live.view import Node
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import SPREAD, Step, describer
@@ -76,6 +76,4 @@ async def change_state(draft: Draft, looper: Node, target: str) -> Step:
 
 @describer
 async def looper_context(looper: Node) -> Json:
-    return await performance_context(
-        looper, await at(looper.view, looper.address.partition(":")[0])
-    )
+    return await performance_context(looper, await at(looper.view, owner_of(looper.address)))

@@ -9,7 +9,9 @@ from sidestage.live.ids import (
     devices_within,
     find_device,
     find_track,
+    is_in_grid,
     named,
+    owner_of,
     track_of,
 )
 from sidestage.live.view import Node, View, shape
@@ -57,7 +59,7 @@ async def choose_looper(view: View, which: WhichLooper, *, prefer_filled: bool =
     """The only Looper that fits, loaded. `prefer_filled` lets the only one with a loop win."""
     track_id, device_id = which.track_id, which.device_id
     if device_id is not None and DEVICE_ID.fullmatch(device_id):
-        return await find_looper(view, track_id or device_id.partition(":")[0], device_id)
+        return await find_looper(view, track_id or owner_of(device_id), device_id)
     loopers = await all_loopers(view)
     if track_id is not None:
         track = await find_track(view, track_id)
@@ -113,7 +115,7 @@ async def parameters_of(looper: Node) -> list[Json]:
 async def performance_context(looper: Node, track: Node) -> Json:
     await looper.load(LOOPER | DEVICE)
     # Returns and Main have no input.
-    ends = ("input", "output") if track.address.startswith("track-") else ("output",)
+    ends = ("input", "output") if is_in_grid(track) else ("output",)
     await track.load(shape(*(f"{end}_routing_type" for end in ends)))
     song = await looper.view.song.load(shape("is_playing", "tempo", "clip_trigger_quantization"))
     parameters = await parameters_of(looper)

@@ -1,6 +1,6 @@
 """Reading tracks and the mixer."""
 
-from sidestage.live.ids import devices_of
+from sidestage.live.ids import devices_of, is_in_grid
 from sidestage.live.view import Node, View, shape
 from sidestage.tools.arguments import Arguments, Offset
 from sidestage.tools.devices import DEVICE, device_summary
@@ -36,7 +36,7 @@ def track_type(track: Node) -> str:
 
 def takes_clips(track: Node, kind: str) -> bool:
     """Whether this is an ordinary "audio" or "midi" track. Returns and Main hold no clips."""
-    return track.address.startswith("track-") and track_type(track) == kind
+    return is_in_grid(track) and track_type(track) == kind
 
 
 @read_tool("List tracks")

@@ -12,7 +12,7 @@ from sidestage.music import edits
 from sidestage.music.changes import diff, reuse_ids
 from sidestage.music.meter import Meter
 from sidestage.music.notes import Note, resolve_overlaps, summarise
-from sidestage.music.pitch import pitch_class_name
+from sidestage.music.pitch import key_name
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import current_id
 from sidestage.tools.arguments import PlanArguments
@@ -122,7 +122,7 @@ async def _transposed(draft: Draft, notes: list[Note], args: NoteEdit, details: 
         return edits.transpose(notes, args.transpose)
     song = await draft.view.song.load(_SCALE | shape("scale_mode"))
     draft.rely(song, "root_note", "scale_name")
-    details["scale"] = scale = f"{pitch_class_name(song['root_note'])} {song['scale_name']}"
+    details["scale"] = scale = key_name(song["root_note"], song["scale_name"])
     if not song["scale_mode"]:
         draft.warnings.append(f"Scale Mode is off, so {scale} may not be the music's key.")
     return edits.transpose_in_scale(

@@ -5,15 +5,16 @@ from string import ascii_uppercase
 from pydantic import Field
 from pydantic_core import to_json
 
-from sidestage.live.ids import all_tracks, arrangement_of, devices_of, slots_of
+from sidestage.live.ids import all_tracks, arrangement_of, devices_of, is_in_grid, slots_of
 from sidestage.live.view import Node, View, shape
 from sidestage.music.meter import Meter
-from sidestage.music.pitch import describe_pitch, pitch_class_name
+from sidestage.music.pitch import describe_pitch, key_name
 from sidestage.tools.arguments import Arguments
 from sidestage.tools.bars import SIGNATURE, meter_of
 from sidestage.tools.clips import SPAN
 from sidestage.tools.drum_pads import pads_of
 from sidestage.tools.paging import PAGE_SIZE, page
+from sidestage.tools.shortening import shortened
 from sidestage.tools.tool import Json, read_tool
 from sidestage.tools.tracks import KIND, track_type
 
@@ -107,7 +108,7 @@ async def _song_summary(song: Node, selectable: list[Node]) -> Json:
     summary = {
         "tempo": round(song["tempo"], 3),
         "meter": str(meter),
-        "key": f"{pitch_class_name(song['root_note'])} {song['scale_name']}",
+        "key": key_name(song["root_note"], song["scale_name"]),
         "scaleMode": song["scale_mode"],
         "isPlaying": song["is_playing"],
         "isRecording": song["record_mode"] or song["session_record"],
@@ -155,7 +156,7 @@ async def _track_summary(track: Node, rows: slice, meter: Meter) -> Json:
 
 
 def _holds_clips(track: Node) -> bool:
-    return track.address.startswith("track-") and not track["is_foldable"]
+    return is_in_grid(track) and not track["is_foldable"]
 
 
 def _arranged(track: Node) -> list[Node]:
@@ -177,8 +178,7 @@ def _heading(node: Node) -> Json:
 
 
 def _name(node: Node) -> str:
-    name: str = node["name"]
-    return name if len(name) <= _MAX_NAME else f"{name[: _MAX_NAME - 1]}…"
+    return shortened(node["name"], _MAX_NAME)
 
 
 def _present(**fields: object) -> Json:

@@ -157,7 +157,7 @@ class Bench:
 
     async def owner(self, change: Change, address: str) -> Node:
         """The track that an ID starts with. The change need not name it again."""
-        track = await self.track(address.partition(":")[0])
+        track = await self.track(ids.owner_of(address))
         if change.track is not None and await self.track(change.track) != track:
             raise invalid(f"{address} is not on the track {change.track!r}.")
         return track

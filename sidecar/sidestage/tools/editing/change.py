@@ -9,10 +9,13 @@ from pydantic import ConfigDict, Field
 from sidestage.errors import Refusal
 from sidestage.live.view import Node
 from sidestage.tools.arguments import Arguments, NewName
+from sidestage.tools.shortening import shortened
 
 if TYPE_CHECKING:
     from sidestage.tools.editing.bench import Bench
 
+MAX_CHOICES = 60
+"""How many a refusal lists."""
 _MAX_NAME = 40
 
 # A new kind of change adds its word here, and is registered with @plans.
@@ -159,8 +162,7 @@ def not_yet_known(what: str) -> Refusal:
 
 
 def name_of(node: Node) -> str:
-    name: str = node.get("name") or node.address or "unnamed"
-    return name if len(name) <= _MAX_NAME else f"{name[: _MAX_NAME - 1]}…"
+    return shortened(node.get("name") or node.address or "unnamed", _MAX_NAME)
 
 
 def called(node: Node) -> str:

@@ -6,7 +6,7 @@ from sidestage.errors import Refusal
 from sidestage.live.ids import slots_of
 from sidestage.live.view import Node, shape
 from sidestage.music.meter import Meter
-from sidestage.music.pitch import parse_pitch, pitch_class_name
+from sidestage.music.pitch import key_name, parse_pitch
 from sidestage.operations.draft import NOTHING_TO_UNDO, IndexOf, step_of
 from sidestage.tools.editing import mixer
 from sidestage.tools.editing.bench import Bench
@@ -224,4 +224,4 @@ async def set_song(bench: Bench, change: Change) -> Planned:
 
 
 def _key(song: Node) -> str:
-    return f"{pitch_class_name(song['root_note'])} {song['scale_name']}"
+    return key_name(song["root_note"], song["scale_name"])

@@ -8,7 +8,16 @@ from sidestage.live.view import Node, shape
 from sidestage.operations.draft import Draft
 from sidestage.operations.revert import edited_since, inverse, surviving
 from sidestage.tools.editing.bench import Bench
-from sidestage.tools.editing.change import Change, Edit, called, invalid, name_of, needed, shown
+from sidestage.tools.editing.change import (
+    MAX_CHOICES,
+    Change,
+    Edit,
+    called,
+    invalid,
+    name_of,
+    needed,
+    shown,
+)
 from sidestage.tools.editing.deleting import require_not_holder
 from sidestage.tools.editing.levels import CONTROL, mind_automation, set_decibels, turn
 
@@ -19,7 +28,6 @@ FIELDS = (
 LETTERS = "ABCDEFGHIJKL"
 _MONITORING = ("in", "auto", "off")
 _MIXER = shape(mixer_device=shape(volume=shape(), panning=shape(), track_activator=shape()))
-_MAX_CHOICES = 60
 
 
 async def edit_mixer(bench: Bench, track: Node, change: Change) -> list[Edit]:
@@ -160,7 +168,7 @@ def _require_offered(routings: list[dict[str, Any]], text: str, what: str) -> No
     names = [routing["display_name"] for routing in routings]
     count = sum(name.lower() == text.lower() for name in names)
     if count != 1:
-        choices = ", ".join(name[:40] for name in names[:_MAX_CHOICES])
+        choices = ", ".join(name[:40] for name in names[:MAX_CHOICES])
         raise Refusal(
             "AMBIGUOUS_NAME" if count else "NOT_FOUND",
             f"The {what} {text!r} must name just one of: {choices}.",

@@ -10,14 +10,20 @@ from sidestage.live.members import same_text
 from sidestage.live.view import Node, shape
 from sidestage.operations.draft import Draft
 from sidestage.tools.devices import parameters_of
-from sidestage.tools.editing.change import Edit, invalid, name_of, not_yet_known, within
+from sidestage.tools.editing.change import (
+    MAX_CHOICES,
+    Edit,
+    invalid,
+    name_of,
+    not_yet_known,
+    within,
+)
 from sidestage.tools.editing.levels import CONTROL, present_value, turn
 
 _PARAMETER_ID = re.compile(r"parameter-(\d{1,6})")
 _AMOUNT = re.compile(r"([+-]?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}|inf))\s*(.*)", re.IGNORECASE)
 _UNITS = {"khz": (1000, "hz"), "k": (1000, "hz"), "s": (1000, "ms"), "l": (-1, "r")}
 _SCALINGS = (1, 1000, 0.001, 100, 0.01)
-_MAX_CHOICES = 60
 
 
 class Amount(NamedTuple):
@@ -35,10 +41,10 @@ async def set_parameter(draft: Draft, device: Node, name: str, text: str, relati
     what, items = name_of(parameter), parameter["value_items"]
     if not items:
         return _set_number(draft, parameter, what, text, relative)
-    chosen = [n for n, item in enumerate(items) if same_text(text.casefold(), item.casefold())]
-    if not chosen or relative:
-        raise invalid(f"{what} is a choice. value is one of: {', '.join(items[:_MAX_CHOICES])}.")
-    return turn(draft, parameter, what, "value", parameter["min"] + chosen[0], items[chosen[0]])
+    chosen = choice_named(items, text)
+    if chosen is None or relative:
+        raise invalid(f"{what} is a choice. value is one of: {', '.join(items[:MAX_CHOICES])}.")
+    return turn(draft, parameter, what, "value", parameter["min"] + chosen, items[chosen])
 
 
 async def find_parameter(device: Node, text: str) -> Node:
@@ -53,6 +59,12 @@ async def find_parameter(device: Node, text: str) -> Node:
         await device.view.load(parameters, shape("name"), observe=False)
         found = named(parameters, text, "parameter")
     return Node(device.view, found.id, device.address, device)
+
+
+def choice_named(items: list[str], text: str) -> int | None:
+    """The position of the first of a parameter's choices that reads like this."""
+    wanted = text.strip().casefold()
+    return next((n for n, item in enumerate(items) if same_text(wanted, item.casefold())), None)
 
 
 def amount_of(text: str) -> Amount | None:

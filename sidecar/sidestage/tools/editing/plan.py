@@ -9,6 +9,7 @@ from sidestage.tools.arguments import PlanArguments
 from sidestage.tools.editing import arranging, clips, devices, grid, locators  # noqa: F401
 from sidestage.tools.editing.bench import Bench
 from sidestage.tools.editing.change import Change, Planned, example_for, planner_of
+from sidestage.tools.shortening import shortened
 from sidestage.tools.tool import Json, plan_tool
 
 MAX_CHANGES = 64
@@ -66,7 +67,7 @@ async def edit_set(draft: Draft, args: Changes) -> Json:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _MAX_SENTENCE else f"{text[: _MAX_SENTENCE - 1]}…"
+    return shortened(text, _MAX_SENTENCE)
 
 
 def _line(changes: list[Change], planned: list[Planned]) -> list[str | Name]:

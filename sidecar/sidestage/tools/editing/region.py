@@ -6,7 +6,7 @@ end, they resize an Arrangement clip, and the real loop is out of sight (Produce
 
 from typing import Any, NamedTuple
 
-from sidestage.live.ids import track_of
+from sidestage.live.ids import owner_of, track_of
 from sidestage.live.messages import Report
 from sidestage.live.view import Node, shape
 from sidestage.music.notes import MAX_BEATS, TOLERANCE
@@ -208,7 +208,7 @@ async def surviving_clip(draft: Draft, live_id: int) -> Node:
     if clip.id < 0:
         return clip
     await clip.load(CLIP | shape(canonical_parent=shape()), observe=False)
-    parent = Node(draft.view, clip["canonical_parent"], clip.address.partition(":")[0])
+    parent = Node(draft.view, clip["canonical_parent"], owner_of(clip.address))
     return Node(draft.view, clip.id, clip.address, parent)
 
 

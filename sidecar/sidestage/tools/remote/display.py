@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from sidestage.errors import Refusal
-from sidestage.live.members import same_text
 from sidestage.live.view import Node
-from sidestage.tools.editing.parameters import amount_of
+from sidestage.tools.editing.change import MAX_CHOICES
+from sidestage.tools.editing.parameters import amount_of, choice_named
 
 _LABELS_PER_CALL = 256
 _MOST_PARTS = 64
@@ -52,10 +52,10 @@ async def values_of(parameter: Node, texts: Sequence[str]) -> list[float]:
 
 def _choice(parameter: Node, text: str) -> float:
     items = parameter["value_items"]
-    for index, item in enumerate(items):
-        if same_text(text.strip().casefold(), item.casefold()):
-            return float(parameter["min"] + index)
-    raise _unshown(parameter, text, ", ".join(items[:60]))
+    index = choice_named(items, text)
+    if index is None:
+        raise _unshown(parameter, text, ", ".join(items[:MAX_CHOICES]))
+    return float(parameter["min"] + index)
 
 
 async def _narrow(parameter: Node, text: str, scale: list[tuple[float, str]]) -> float:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import slots_of, track_of
+from sidestage.live.ids import is_in_grid, slots_of, track_of
 from sidestage.live.messages import Report
 from sidestage.live.view import shape
 from sidestage.operations.draft import Draft
@@ -46,7 +46,7 @@ async def require_audible(draft: Draft, ends: Ends) -> None:
             f"The Looper's Monitor blocks its own track while it is stopped, {unheard}. Choose "
             "another track.",
         )
-    if source.address.startswith("track-"):
+    if is_in_grid(source):
         await draft.view.load([source, track], shape("solo"))
         if source["solo"] and not track["solo"]:
             raise Refusal("TRACK_SILENT", f"{source['name']} is soloed, {unheard}. Unsolo it.")

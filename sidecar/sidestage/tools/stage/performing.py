@@ -5,7 +5,16 @@ from typing import Literal
 from pydantic import Field
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import SLOT_ID, all_tracks, at, find_scene, find_track, named, slots_of
+from sidestage.live.ids import (
+    SLOT_ID,
+    all_tracks,
+    at,
+    find_scene,
+    find_track,
+    is_in_grid,
+    named,
+    slots_of,
+)
 from sidestage.live.view import Node, View, shape
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import describer
@@ -118,7 +127,7 @@ def _transport(draft: Draft, action: str) -> None:
 
 async def _clip_tracks(view: View) -> list[Node]:
     """A group's slots only stand for those of its tracks."""
-    tracks = [track for track in await all_tracks(view) if track.address.startswith("track-")]
+    tracks = [track for track in await all_tracks(view) if is_in_grid(track)]
     await view.load(tracks, PLAYING | shape("is_foldable"))
     return [track for track in tracks if not track["is_foldable"]]
 

@@ -3,7 +3,7 @@
 import re
 
 from sidestage.errors import Refusal
-from sidestage.live.ids import all_tracks, slots_of, track_of
+from sidestage.live.ids import all_tracks, is_in_grid, slots_of, track_of
 from sidestage.live.view import Node, shape
 from sidestage.tools.loopers import all_loopers
 from sidestage.tools.tracks import KIND, takes_clips
@@ -52,7 +52,7 @@ async def _candidates(looper: Node) -> list[Node]:
     others = [
         track
         for track in tracks[after:] + tracks[:after]
-        if track.id not in sources and track.address.startswith("track-")
+        if track.id not in sources and is_in_grid(track)
     ]
     await view.load(others, KIND)
     audio = [track for track in others if takes_clips(track, "audio")]
