@@ -15,10 +15,9 @@ from sidestage.home import Home
 from sidestage.server.conversation import Conversation
 from sidestage.server.launcher import connect
 from sidestage.server.pipe_client import Pipe
-from sidestage.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE, encode, rpc_error
+from sidestage.server.wire import INVALID_REQUEST, MAX_MESSAGE_BYTES, TOO_LARGE, encode, rpc_error
 
 PARSE_ERROR = -32700
-INVALID_REQUEST = -32600
 CHUNK_BYTES = 256 * 1024
 EDGE_BYTES = 512
 CLOSING_SECONDS = 1.0

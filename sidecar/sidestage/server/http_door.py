@@ -18,10 +18,9 @@ from uvicorn.server import ServerState
 
 from sidestage.server.endpoint import LOOPBACK
 from sidestage.server.presence import Presence
-from sidestage.server.wire import MAX_MESSAGE_BYTES, TOO_LARGE, rpc_error
+from sidestage.server.wire import INVALID_REQUEST, MAX_MESSAGE_BYTES, TOO_LARGE, rpc_error
 
 MAX_SESSIONS = 1000
-REFUSED = -32600
 
 
 @asynccontextmanager
@@ -144,4 +143,4 @@ class _McpEndpoint:
 
 
 def _refusal(status: int, message: str) -> Response:
-    return JSONResponse(rpc_error(None, REFUSED, message), status)
+    return JSONResponse(rpc_error(None, INVALID_REQUEST, message), status)

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 from sidestage.proof import is_proof, prove
 
+INVALID_REQUEST = -32600
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 TOO_LARGE = (
     f"The message is over the limit of {MAX_MESSAGE_BYTES // 2**20} MiB, and nothing was done. "

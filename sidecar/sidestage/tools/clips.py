@@ -28,6 +28,7 @@ from sidestage.tools.drum_pads import pads_of
 from sidestage.tools.note_arguments import RangeArguments, read_range
 from sidestage.tools.paging import PAGE_SIZE, page
 from sidestage.tools.tool import Json, read_tool
+from sidestage.tools.tracks import PLAYING
 
 # Clip.length cannot be observed. With looping off, Live gives the clip's start and end as its
 # loop points, so those two say it all.
@@ -36,7 +37,6 @@ SPAN = shape("name", "is_audio_clip", "start_time", "end_time")
 _TIMING = LENGTH | shape("looping", "start_marker", "end_marker")
 _SOUND = shape("file_path", "sample_length", "gain", "pitch_coarse", "pitch_fine", "warp_mode")
 _SLOT = shape(clip=LENGTH | shape("name", "is_recording"))
-_PLAYING = shape("playing_slot_index", "fired_slot_index")
 _CLIPS_PER_PAGE = 250
 _NOTES_PER_PAGE = 512
 _NOTATED_PER_PAGE = 4096
@@ -87,7 +87,7 @@ async def list_clips(view: View, args: ClipsOf) -> Json:
     state. For the timeline use list_arrangement_clips."""
     track = await find_track(view, args.track_id)
     # Returns and Main have no slots, and Live gives them no playing state.
-    playing = _PLAYING if is_in_grid(track) else shape()
+    playing = PLAYING if is_in_grid(track) else shape()
     await track.load(playing | shape("arm", "is_frozen", "clip_slots"))
     slots = slots_of(track)
     shown = slots[args.offset : args.offset + _CLIPS_PER_PAGE]

@@ -6,11 +6,10 @@ from sidestage.live.view import Node, shape
 from sidestage.music.notes import MAX_BEATS, TOLERANCE
 from sidestage.operations.draft import Draft
 from sidestage.tools.clips import SPAN
-from sidestage.tools.tracks import KIND, takes_clips, track_type
+from sidestage.tools.tracks import KIND, NOTHING, takes_clips, track_type
 
 MAX_ARRANGEMENT_CLIPS = 4096
 _NEAR = 32
-_NOTHING_FIRED = -1
 
 
 async def require_clip_track(draft: Draft, track: Node, kind: str) -> None:
@@ -35,7 +34,7 @@ async def require_empty_slot(draft: Draft, slot: Node) -> None:
     fired = f"{slot.address} has been fired, and may be about to record. Wait for the launch."
     # The track's value is observed, which spares most plans a trip. The device asks the slot.
     track = await track_of(slot).load(shape("fired_slot_index"))
-    if track.get("fired_slot_index") == _NOTHING_FIRED:
+    if track.get("fired_slot_index") == NOTHING:
         draft.guard(slot, "is_triggered", "SLOT_TRIGGERED", fired, one_of=[False])
     else:
         await slot.load(shape("is_triggered"))

@@ -19,7 +19,8 @@ PARAMETER = shape(
     *("name", "original_name", "value", "min", "max", "label"),
     *("is_enabled", "is_quantized", "value_items"),
 )
-_TYPES = {1: "instrument", 2: "audio_effect", 4: "midi_effect"}
+INSTRUMENT, AUDIO_EFFECT, MIDI_EFFECT = 1, 2, 4
+TYPE_NAMES = {INSTRUMENT: "instrument", AUDIO_EFFECT: "audio_effect", MIDI_EFFECT: "midi_effect"}
 _CHAINS = {"chains": "chains", "returnChains": "return_chains"}
 _PARAMETERS_PER_PAGE = 128
 
@@ -42,7 +43,7 @@ def device_summary(device: Node) -> Json:
         "name": device["name"],
         "className": device["class_name"],
         "classDisplayName": device["class_display_name"],
-        "type": _TYPES.get(device["type"], "unknown"),
+        "type": TYPE_NAMES.get(device["type"], "unknown"),
         "active": device["is_active"],
         "canHaveChains": device["can_have_chains"],
         "canHaveDrumPads": device["can_have_drum_pads"],

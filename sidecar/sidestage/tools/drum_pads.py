@@ -1,8 +1,8 @@
 """The names of a track's drum pads."""
 
 from sidestage.live.view import Node, shape
+from sidestage.tools.devices import INSTRUMENT
 
-_INSTRUMENT = 1
 _RACKS = shape(devices=shape("type", "can_have_chains", "can_have_drum_pads"))
 # Kits start at C1 and grow upwards, so most are found in the first bank.
 _BANKS = (slice(36, 52), slice(52, 68), slice(68, 100), slice(0, 36), slice(100, 128))
@@ -27,7 +27,7 @@ async def _kits(track: Node) -> list[Node]:
             device
             for holder in holders
             for device in holder.children("devices")
-            if device["can_have_chains"] and device["type"] == _INSTRUMENT
+            if device["can_have_chains"] and device["type"] == INSTRUMENT
         ]
         await track.view.load(racks, shape("chains"))
         kits += [rack for rack in racks if rack["can_have_drum_pads"]]

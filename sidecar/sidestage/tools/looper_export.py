@@ -19,7 +19,7 @@ from sidestage.tools.live_state import identity_token, set_fingerprint
 from sidestage.tools.loopers import PLAY, STOP, control, find_looper, parameters_of, state_of
 from sidestage.tools.midi_clips import slot_words
 from sidestage.tools.tool import Json, plan_tool, read_tool
-from sidestage.tools.tracks import KIND, takes_clips
+from sidestage.tools.tracks import KIND, NOTHING, takes_clips
 
 EXPORT_SECONDS = 60
 """Nobody has recorded how long Live may take to make the clip."""
@@ -140,7 +140,7 @@ async def require_take_track(draft: Draft, track: Node) -> None:
     armed = f"{track.address} is armed. Disarm it, or choose another audio track."
     draft.require(track, "arm", "TRACK_ARMED", armed, is_=False)
     fired = f"{track.address} is waiting to launch or stop a clip. Try again after that."
-    draft.require(track, "fired_slot_index", "SLOT_TRIGGERED", fired, one_of=[-1])
+    draft.require(track, "fired_slot_index", "SLOT_TRIGGERED", fired, one_of=[NOTHING])
 
 
 async def _require_exportable(draft: Draft, ends: Ends) -> None:

@@ -8,6 +8,9 @@ from sidestage.tools.paging import page
 from sidestage.tools.tool import Json, read_tool
 
 KIND = shape("is_foldable", "has_midi_input", "has_audio_input")
+PLAYING = shape("playing_slot_index", "fired_slot_index")
+NOTHING, STOPPING = -1, -2
+"""What those hold when they name no slot."""
 _VALUE = shape("value")
 _SHOWN = shape("display_value")
 _LEVEL = shape("value", "min", "max") | _SHOWN

@@ -6,9 +6,8 @@ from sidestage.live.link import Device, Link
 from sidestage.live.view import Node, View, shape, with_view
 from sidestage.music.meter import Meter
 from sidestage.server.wire import Json
+from sidestage.tools.bars import SIGNATURE, meter_of
 from sidestage.tools.loopers import LOOPER, all_loopers, state_of
-
-_SIGNATURE = shape("signature_numerator", "signature_denominator")
 
 
 class LooperWatch:
@@ -55,11 +54,11 @@ class LooperWatch:
             found = [(Node(view, looper), Node(view, track)) for looper, track in self._found]
             await view.load((looper for looper, _ in found), LOOPER)
             await view.load((track for _, track in found), shape("name"))
-            song = await view.song.load(_SIGNATURE)
+            song = await view.song.load(SIGNATURE)
         except Refusal:
             self._search = True
             raise
-        self.meter = Meter(*(song[member] for member in _SIGNATURE))
+        self.meter = meter_of(song)
         tracks = [track for _, track in found]
         return [_tile(looper, track, tracks.count(track) > 1) for looper, track in found]
 

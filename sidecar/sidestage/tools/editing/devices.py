@@ -4,6 +4,7 @@ from sidestage.errors import Refusal
 from sidestage.live.ids import CHAIN_ID, at, devices_of, track_of
 from sidestage.live.view import Node, shape
 from sidestage.operations.draft import IndexOf, step_of
+from sidestage.tools.devices import AUDIO_EFFECT, INSTRUMENT, MIDI_EFFECT, TYPE_NAMES
 from sidestage.tools.editing.bench import Bench
 from sidestage.tools.editing.change import (
     Change,
@@ -22,18 +23,15 @@ from sidestage.tools.editing.deleting import delete, require_not_holder
 from sidestage.tools.editing.looks import edit_looks
 from sidestage.tools.editing.parameters import set_parameter
 
-_INSTRUMENT, _AUDIO_EFFECT, _MIDI_EFFECT = 1, 2, 4
-_KINDS = {"instrument": _INSTRUMENT, "audio_effect": _AUDIO_EFFECT, "midi_effect": _MIDI_EFFECT}
-_SIGNAL_ORDER = (_MIDI_EFFECT, _INSTRUMENT, _AUDIO_EFFECT)
+_KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
+_SIGNAL_ORDER = (MIDI_EFFECT, INSTRUMENT, AUDIO_EFFECT)
 # Live's API cannot say what a name stands for. Any other name is taken for an audio effect.
 _TYPES = {
-    **dict.fromkeys(("Analog", "Collision", "Drift", "Drum Rack", "Drum Sampler"), _INSTRUMENT),
-    **dict.fromkeys(("Electric", "External Instrument", "Impulse", "Instrument Rack"), _INSTRUMENT),
-    **dict.fromkeys(
-        ("Meld", "Operator", "Sampler", "Simpler", "Tension", "Wavetable"), _INSTRUMENT
-    ),
-    **dict.fromkeys(("Arpeggiator", "CC Control", "Chord", "MIDI Effect Rack"), _MIDI_EFFECT),
-    **dict.fromkeys(("Note Length", "Pitch", "Random", "Scale", "Velocity"), _MIDI_EFFECT),
+    **dict.fromkeys(("Analog", "Collision", "Drift", "Drum Rack", "Drum Sampler"), INSTRUMENT),
+    **dict.fromkeys(("Electric", "External Instrument", "Impulse", "Instrument Rack"), INSTRUMENT),
+    **dict.fromkeys(("Meld", "Operator", "Sampler", "Simpler", "Tension", "Wavetable"), INSTRUMENT),
+    **dict.fromkeys(("Arpeggiator", "CC Control", "Chord", "MIDI Effect Rack"), MIDI_EFFECT),
+    **dict.fromkeys(("Note Length", "Pitch", "Random", "Scale", "Velocity"), MIDI_EFFECT),
 }
 
 
@@ -53,8 +51,8 @@ async def insert_device(bench: Bench, change: Change) -> Planned:
             "Update Live, or find it with search_browser and load that item.",
         )
     holder = await _holder(bench, change)
-    kind = _TYPES.get(native, _AUDIO_EFFECT)
-    if kind != _AUDIO_EFFECT:
+    kind = _TYPES.get(native, AUDIO_EFFECT)
+    if kind != AUDIO_EFFECT:
         bench.require_takes(track_of(holder), "midi")
     before = await _follower(bench, holder, kind, change)
     place = [IndexOf(before, "devices")] if before else []
@@ -82,16 +80,16 @@ async def load_item(bench: Bench, change: Change) -> Planned:
     item = needed(change.item, "item, from search_browser,")
     found = await device.link.consult(device, "find_item", item=item)
     track, title, kind = await _holder(bench, change), found["name"][:60], _KINDS.get(found["kind"])
-    if kind in (_INSTRUMENT, _MIDI_EFFECT):
+    if kind in (INSTRUMENT, MIDI_EFFECT):
         bench.require_takes(track, "midi")
-    old = await _at_risk(bench, track) if kind in (_INSTRUMENT, None) else None
+    old = await _at_risk(bench, track) if kind in (INSTRUMENT, None) else None
     request = {"item": item, "replace": old is not None}
     loaded = draft.make(
         track, "load_item", kind="Device", appears=(track, "devices"), script=request
     )
     text = f"Load {title} on {called(track)}"
     if old is not None:
-        sure = kind == _INSTRUMENT
+        sure = kind == INSTRUMENT
         text += f", replacing {called(old)}{'' if sure else ' if it is an instrument'}"
         lost = f"Revert cannot bring back a replaced instrument, {called(old)}. Undo in Live can."
         draft.on_revert(step_of(loaded), lost)
@@ -106,10 +104,10 @@ async def load_item(bench: Bench, change: Change) -> Planned:
 async def _at_risk(bench: Bench, track: Node) -> Node | None:
     """The instrument that a loaded one would replace."""
     made = [device for device in bench.made("device") if device.parent == track]
-    if any(device["type"] in (_INSTRUMENT, None) for device in made):
+    if any(device["type"] in (INSTRUMENT, None) for device in made):
         raise not_yet_known(f"Whether this replaces what an earlier change puts on {called(track)}")
     bench.draft.rely(track, "devices")
-    old = next((d for d in bench.alive(devices_of(track)) if d["type"] == _INSTRUMENT), None)
+    old = next((d for d in bench.alive(devices_of(track)) if d["type"] == INSTRUMENT), None)
     if old is not None:
         await require_not_holder(bench, old)
     return old
@@ -132,14 +130,14 @@ async def _follower(bench: Bench, holder: Node, kind: int, change: Change) -> No
     """The device that the new one precedes. MIDI effects lead, and audio effects follow."""
     made = [device for device in bench.made("device") if device.parent == holder]
     devices = bench.alive(devices_of(holder)) + made
-    if kind == _INSTRUMENT and (taken := [d for d in devices if d["type"] == _INSTRUMENT]):
+    if kind == INSTRUMENT and (taken := [d for d in devices if d["type"] == INSTRUMENT]):
         raise Refusal(
             "HAS_INSTRUMENT",
             f"The instrument {called(taken[0])} is there. Delete it in an earlier change.",
         )
 
     def rank(device: Node) -> int:
-        return _SIGNAL_ORDER.index(device["type"] or _AUDIO_EFFECT)
+        return _SIGNAL_ORDER.index(device["type"] or AUDIO_EFFECT)
 
     own = _SIGNAL_ORDER.index(kind)
     if change.before is None:

@@ -9,11 +9,12 @@ from sidestage.live.view import Node
 from sidestage.operations.draft import Draft
 from sidestage.operations.revert import edited_since, inverse
 from sidestage.tools.editing.change import Change, Edit, called, invalid, shown, within
+from sidestage.tools.editing.levels import SILENCE_DB
 from sidestage.tools.editing.region import Region, read_region, revertibly, surviving_clip
 from sidestage.tools.editing.timeline import require_free
 
 _MODES = {"beats": 0, "tones": 1, "texture": 2, "repitch": 3, "complex": 4, "complexPro": 6}
-_SILENCE_DB, _MOST_DB = -70, 24
+_MOST_DB = 24
 _UNITY = 0.4
 _DB_PER_UNIT = 40
 
@@ -25,9 +26,7 @@ async def edit_sound(draft: Draft, clip: Node, change: Change) -> list[Edit]:
         raise invalid(f"{called(clip)} is a MIDI clip. gainDb, pitch and warp are for audio.")
     edits = []
     if change.gain_db is not None:
-        edits.append(
-            _set_gain(draft, clip, within(change.gain_db, _SILENCE_DB, _MOST_DB, "gainDb"))
-        )
+        edits.append(_set_gain(draft, clip, within(change.gain_db, SILENCE_DB, _MOST_DB, "gainDb")))
     if change.warp is not None:
         edits.append(await _set_warp(draft, clip, change.warp))
     if change.pitch is not None:
@@ -37,7 +36,7 @@ async def edit_sound(draft: Draft, clip: Node, change: Change) -> list[Edit]:
 
 def _set_gain(draft: Draft, clip: Node, decibels: float) -> Edit:
     edit = Edit("gain", shown(clip.get("gain_display_string")), f"{decibels:g} dB")
-    if decibels == _SILENCE_DB:
+    if decibels == SILENCE_DB:
         draft.set(clip, "gain", 0.0)
     else:
         # Gain has no display value and its curve is not on record, so the device homes in on it.

@@ -20,7 +20,8 @@ from sidestage.tools.listening import TAKE_IS_SOUND
 from sidestage.tools.looper_control import BUTTONS_LAST
 from sidestage.tools.looper_export import Ends, Exported
 from sidestage.tools.loopers import PLAY, STOP, STOPS_SONG, control, setting
-from sidestage.tools.stage.launches import PLAYING, expect_playing, watch_for_rivals
+from sidestage.tools.stage.launches import expect_playing, watch_for_rivals
+from sidestage.tools.tracks import PLAYING
 
 _ANSWER_SECONDS = 60
 _MONITOR_IN = 0

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from sidestage.live.view import Node, shape
+from sidestage.live.view import Node
 from sidestage.operations.draft import Draft, Guard
 from sidestage.operations.template import Step
+from sidestage.tools.tracks import NOTHING, STOPPING
 
-PLAYING = shape("playing_slot_index", "fired_slot_index")
-NOTHING, STOPPING = -1, -2
 _MAX_WATCHED = 12
 """Each needs one of the device's few spare observers. On further tracks the wait times out."""
 

@@ -21,15 +21,13 @@ from sidestage.operations.template import describer
 from sidestage.tools.arguments import Arguments
 from sidestage.tools.launch_grid import GLOBAL, SETTLE_SECONDS, TIMING, grid_name, patience
 from sidestage.tools.stage.launches import (
-    NOTHING,
-    PLAYING,
-    STOPPING,
     expect_playing,
     expect_stopped,
     watch_for_rivals,
     watch_to_the_end,
 )
 from sidestage.tools.tool import Json, plan_tool
+from sidestage.tools.tracks import NOTHING, PLAYING, STOPPING
 
 _LASTING = "Revert does not take back a launch, a stop or the transport. Use perform."
 _SONG = TIMING | shape("metronome", "record_mode", "session_record", "scenes")
