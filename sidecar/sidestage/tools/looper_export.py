@@ -16,7 +16,7 @@ from sidestage.tools.clips import audio_clip
 from sidestage.tools.destinations import require_clip_track, require_empty_slot
 from sidestage.tools.listening import heard
 from sidestage.tools.live_state import identity_token, set_fingerprint
-from sidestage.tools.loopers import PLAY, STOP, control, find_looper, parameters_of, state_of
+from sidestage.tools.loopers import PLAY, STOP, control, find_looper, parameter_summaries, state_of
 from sidestage.tools.midi_clips import slot_words
 from sidestage.tools.tool import Json, plan_tool, read_tool
 from sidestage.tools.tracks import KIND, NOTHING, takes_clips
@@ -134,7 +134,7 @@ async def require_finished_loop(draft: Draft, looper: Node) -> None:
     draft.require(looper, "loop_length", "LOOPER_EMPTY", empty, above=0)
 
 
-async def require_take_track(draft: Draft, track: Node) -> None:
+async def _require_take_track(draft: Draft, track: Node) -> None:
     await require_clip_track(draft, track, "audio")
     await track.load(shape("arm", "fired_slot_index"))
     armed = f"{track.address} is armed. Disarm it, or choose another audio track."
@@ -145,7 +145,7 @@ async def require_take_track(draft: Draft, track: Node) -> None:
 
 async def _require_exportable(draft: Draft, ends: Ends) -> None:
     await require_finished_loop(draft, ends.looper)
-    await require_take_track(draft, ends.track)
+    await _require_take_track(draft, ends.track)
     await require_empty_slot(draft, ends.slot)
 
 
@@ -193,7 +193,7 @@ async def _context(ends: Ends) -> Json:
         "loopLength": looper["loop_length"],
         "tempo": looper["tempo"],
         "state": state_of(looper),
-        "parameters": await parameters_of(looper),
+        "parameters": await parameter_summaries(looper),
         "sourceFrozen": source["is_frozen"],
         "recording": {"arrangement": song["record_mode"], "session": song["session_record"]},
         "destination": {

@@ -16,7 +16,13 @@ from sidestage.live.ids import (
 )
 from sidestage.live.view import Node, View, shape
 from sidestage.tools.arguments import Arguments
-from sidestage.tools.devices import DEVICE, PARAMETER, device_summary, parameter_summary
+from sidestage.tools.devices import (
+    DEVICE,
+    PARAMETER,
+    device_summary,
+    parameter_summary,
+    parameters_of,
+)
 from sidestage.tools.tool import Json
 
 STATES = ("Stop", "Record", "Play", "Overdub")
@@ -107,9 +113,9 @@ def state_of(looper: Node) -> str:
     return STATES[setting(looper, "State")]
 
 
-async def parameters_of(looper: Node) -> list[Json]:
+async def parameter_summaries(looper: Node) -> list[Json]:
     await looper.load(shape(parameters=PARAMETER))
-    return [parameter_summary(node) for node in looper.children("parameters", "parameter-")]
+    return [parameter_summary(node) for node in parameters_of(looper)]
 
 
 async def performance_context(looper: Node, track: Node) -> Json:
@@ -118,7 +124,7 @@ async def performance_context(looper: Node, track: Node) -> Json:
     ends = ("input", "output") if is_in_grid(track) else ("output",)
     await track.load(shape(*(f"{end}_routing_type" for end in ends)))
     song = await looper.view.song.load(shape("is_playing", "tempo", "clip_trigger_quantization"))
-    parameters = await parameters_of(looper)
+    parameters = await parameter_summaries(looper)
     quantization = song["clip_trigger_quantization"]
     return {
         "trackId": track.address,

@@ -45,7 +45,7 @@ from sidestage.tools.paging import page
 from sidestage.tools.tool import Call, Json, control_tool, plan_tool
 
 _SUFFIXES = (".mid", ".midi", ".smf")
-_MAX_CHANGES = 64
+_MAX_TIMING_CHANGES = 64
 _QUIET_BARS = 2
 _PARTS_SIZE = 35_000
 
@@ -84,9 +84,9 @@ async def inspect_midi_file(call: Call, args: Inspection) -> Json:
         "smpte": file.smpte,
         "lengthBeats": file.length,
         "tempoCount": len(file.tempos),
-        "tempos": [tempo._asdict() for tempo in file.tempos[:_MAX_CHANGES]],
+        "tempos": [tempo._asdict() for tempo in file.tempos[:_MAX_TIMING_CHANGES]],
         "meterCount": len(file.meters),
-        "meters": [meter._asdict() for meter in file.meters[:_MAX_CHANGES]],
+        "meters": [meter._asdict() for meter in file.meters[:_MAX_TIMING_CHANGES]],
         **page("parts", parts[args.offset :], args.offset, len(parts), _PARTS_SIZE),
     }
 

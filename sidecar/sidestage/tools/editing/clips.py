@@ -33,7 +33,7 @@ from sidestage.tools.editing.sound import edit_sound
 from sidestage.tools.editing.timeline import copy_to, inherit, land, require_free
 from sidestage.tools.midi_clips import fit_notes, in_arrangement, in_slot
 
-MAX_NOTES = 32_768
+MAX_PLAN_NOTES = 32_768
 
 WHICH = "clip track scene"
 _SETTINGS = "name color mute loop loopStart loopEnd start end gainDb pitch warp"
@@ -80,8 +80,8 @@ async def _midi(bench: Bench, holder: Node, start: float, change: Change) -> tup
         if silent := sorted({note.pitch for note in notes} - set(pads)) if pads else []:
             draft.warnings.append(f"These pitches have no drum pad, and are silent: {silent[:16]}.")
     bench.notes += len(notes)
-    if bench.notes > MAX_NOTES:
-        raise Refusal("PLAN_TOO_LARGE", f"A plan writes at most {MAX_NOTES} notes. Split it.")
+    if bench.notes > MAX_PLAN_NOTES:
+        raise Refusal("PLAN_TOO_LARGE", f"A plan writes at most {MAX_PLAN_NOTES} notes. Split it.")
     if length is None:
         last = max((note.start + note.duration for note in notes), default=0)
         length = await bench.length(max(1, math.ceil(round(meter.beats_to_bars(last), 4))))

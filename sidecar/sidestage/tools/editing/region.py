@@ -62,11 +62,11 @@ async def edit_region(draft: Draft, clip: Node, change: Change) -> list[Edit]:
         return []
     require_known(clip)
     was, wanted = Region.of(clip), await _wanted(draft, clip, change)
-    await revertibly(draft, clip, wanted)
+    await reshape_revertibly(draft, clip, wanted)
     return [Edit("region", _words(clip, was), _words(clip, wanted))]
 
 
-async def revertibly(draft: Draft, clip: Node, wanted: Region) -> None:
+async def reshape_revertibly(draft: Draft, clip: Node, wanted: Region) -> None:
     was = Region.of(clip)
     span = clip["end_time"] - clip["start_time"] if clip["is_arrangement_clip"] else None
     draft.rely(clip, *Region._fields)

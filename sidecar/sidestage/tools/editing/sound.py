@@ -10,7 +10,7 @@ from sidestage.operations.draft import Draft
 from sidestage.operations.revert import edited_since, inverse
 from sidestage.tools.editing.change import Change, Edit, called, invalid, shown, within
 from sidestage.tools.editing.levels import SILENCE_DB
-from sidestage.tools.editing.region import Region, read_region, revertibly, surviving_clip
+from sidestage.tools.editing.region import Region, read_region, reshape_revertibly, surviving_clip
 from sidestage.tools.editing.timeline import require_free
 
 _MODES = {"beats": 0, "tones": 1, "texture": 2, "repitch": 3, "complex": 4, "complexPro": 6}
@@ -68,7 +68,7 @@ async def _set_warp(draft: Draft, clip: Node, warp: str) -> Edit:
             # Live would switch the loop off by itself, and revert could not bring it back.
             span = clip["is_arrangement_clip"] and clip["end_time"] - clip["start_time"]
             end = clip["start_marker"] + span if span else clip["end_marker"]
-            await revertibly(draft, clip, Region.once(clip["start_marker"], end))
+            await reshape_revertibly(draft, clip, Region.once(clip["start_marker"], end))
         await _require_room_for_any_length(draft, clip)
         draft.rely(clip, "warping")
         step = draft.put(clip, "warping", warp != "off")

@@ -11,7 +11,7 @@ from sidestage.live.view import Node, View, shape
 from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import describer
 from sidestage.tools.arguments import Arguments, Offset
-from sidestage.tools.devices import PARAMETER
+from sidestage.tools.devices import PARAMETER, parameters_of
 from sidestage.tools.launch_grid import GRIDS, TIMING, patience
 from sidestage.tools.looper_control import BUTTONS_LAST, change_state
 from sidestage.tools.loopers import (
@@ -173,9 +173,7 @@ def _choice(what: str, text: str, labels: list[str]) -> int:
 
 async def _set_parameter(draft: Draft, looper: Node, given: Setting) -> str:
     await looper.load(shape(parameters=PARAMETER))
-    name = named(looper.children("parameters", "parameter-"), given.name, "parameter")[
-        "original_name"
-    ]
+    name = named(parameters_of(looper), given.name, "parameter")["original_name"]
     if name == "State":
         raise Refusal("INVALID_ARGUMENT", "Change State with action: record, overdub, play, stop.")
     parameter = control(looper, name)
