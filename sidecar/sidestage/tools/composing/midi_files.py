@@ -10,7 +10,8 @@ from sidestage.live.ids import find_clip, find_slot, find_track
 from sidestage.live.view import Node, View, shape, with_view
 from sidestage.music.meter import Meter
 from sidestage.music.midi_export import write_midi_file
-from sidestage.music.midi_import import MidiFile, describe_parts, merge_parts, read_midi_file
+from sidestage.music.midi_import import describe_parts, merge_parts
+from sidestage.music.midi_parts import MidiFile, read_midi_file
 from sidestage.music.notes import TOLERANCE, Note, summarise
 from sidestage.music.source_file import full_path
 from sidestage.operations.draft import Draft, Name
