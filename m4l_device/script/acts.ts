@@ -41,7 +41,7 @@ export function toAct({ live }: Context, step: Write, results: Results): Act {
     }
     const index = live.ids(id, arg.among).indexOf(resolve(arg.indexOf, results));
     if (index < 0) throw gone();
-    return index + (arg.plus ?? 0);
+    return index;
   });
   return { id, name: step.name, args, effects, script: step.script };
 }

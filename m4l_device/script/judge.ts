@@ -29,7 +29,7 @@ export interface Harm {
 
 export const DELETES = "DELETES";
 /** The panel's words for what each rule can destroy. */
-export const WORST: Record<string, string> = {
+const WORST: Record<string, string> = {
   removes: DELETES,
   cue: DELETES,
   removesNotes: "REMOVES NOTES",

@@ -4,7 +4,7 @@
 
 import type { Live } from "./live";
 
-export const MAX_OBSERVERS = 2000;
+const MAX_OBSERVERS = 2000;
 /** Each change of an observer's member costs about six symbols, so an epoch gets only so many. */
 const MAX_REFITS = 2000;
 

@@ -6,7 +6,7 @@ import { cut, plain } from "./wording";
 const PANEL = 1;
 const RESULT_WIDTH = 90;
 
-export const IDLE = "No request";
+const IDLE = "No request";
 
 export class Panel {
   private readonly shown = new Map<string, string | number>();

@@ -9,12 +9,7 @@ export type Ref = number | { step: number };
 export type Columns = Record<string, number[]>;
 
 export type Argument =
-  | number
-  | string
-  | boolean
-  | { id: Ref }
-  | { indexOf: Ref; among: string; plus?: number }
-  | { notes: number };
+  number | string | boolean | { id: Ref } | { indexOf: Ref; among: string } | { notes: number };
 
 export interface Test {
   on: Ref;

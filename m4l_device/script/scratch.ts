@@ -39,9 +39,7 @@ export class Scratch {
     if (step.op === "call" && step.on === live.song) {
       const [track] = step.args;
       const named = typeof track === "object" && "indexOf" in track && track.among === "tracks";
-      return (
-        step.name === "delete_track" && named && !track.plus && this.isInside(batch, track.indexOf)
-      );
+      return step.name === "delete_track" && named && this.isInside(batch, track.indexOf);
     }
     // With the transport running, a Looper or a clip of ours could be heard in the show.
     if (live.get(live.song, "is_playing") || !this.isInside(batch, step.on)) return false;

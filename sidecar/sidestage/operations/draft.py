@@ -32,7 +32,6 @@ class IndexOf(NamedTuple):
 
     node: Node
     among: str
-    plus: int = 0
 
 
 class Notes(NamedTuple):
@@ -368,7 +367,7 @@ def _argument(arg: Any) -> Any:
     if isinstance(arg, Node):
         return {"id": _ref(arg)}
     if isinstance(arg, IndexOf):
-        return {"indexOf": _ref(arg.node), "among": arg.among, "plus": arg.plus}
+        return {"indexOf": _ref(arg.node), "among": arg.among}
     return {"notes": arg.table} if isinstance(arg, Notes) else arg
 
 

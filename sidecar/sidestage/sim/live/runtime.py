@@ -57,10 +57,6 @@ class Runtime:
     def audio_engine_on(self, on: bool) -> None:
         self.switches = replace(self.switches, audio_engine_on=on)
 
-    def set_clock(self, clock: Callable[[], float]) -> None:
-        """Take time from another clock from now on, without a jump."""
-        self.clock, self._now = clock, clock()
-
     def has(self, version: str) -> bool:
         return self.switches.live_version >= version
 
