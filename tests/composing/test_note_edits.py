@@ -8,6 +8,7 @@ from sidestage.sim.live.notes import MidiNoteSpecification
 from sidestage.sim.sets import default_set
 from sidestage.sim.switches import Switches
 from tests.composing.clips import TAKE, add_take, held, turns_with
+from tests.editing.writes import revert
 from tests.rig import refusal, status
 
 pytestmark = pytest.mark.anyio
@@ -20,10 +21,6 @@ REWRITE = ROOT | {"remove": True, "notation": "1 1/4 = . C1 E3"}
 
 def root(rig):
     return rig.sim.song.track("Bass").clip_slots[0].clip
-
-
-async def revert(rig, result):
-    return await rig.do("revert_operation", operationId=result["operationId"])
 
 
 @pytest.mark.parametrize("switches", [Switches(), *Switches.each_flipped(*NOTE_SWITCHES)], ids=repr)
