@@ -68,6 +68,10 @@ class Device:
         ours, wanted = ([int(n) for n in v.split(".")] for v in (self.live_version, live_version))
         return ours >= wanted
 
+    def carries(self, epoch: str) -> bool:
+        """Whether the operations of that epoch are with this device."""
+        return epoch == self.epoch or epoch in self.former
+
     def send(self, message: dict[str, Any]) -> None:
         # broadcast is the library's one way to write without awaiting, which keeps the order.
         broadcast([self.connection], to_json(message, ensure_ascii=True).decode())
@@ -105,7 +109,7 @@ class Link:
         }
 
     def device_of(self, epoch: str) -> Device | None:
-        return next((each for each in self._usable() if epoch in (each.epoch, *each.former)), None)
+        return next((each for each in self._usable() if each.carries(epoch)), None)
 
     async def ready(self) -> Device:
         grace = self._lost_at + RECONNECT_SECONDS - self._clock.now()

@@ -75,9 +75,7 @@ class Feed:
     def _under_way(self) -> list[Operation]:
         device = self._toolbox.link.active
         operations = self._toolbox.ledger.open.values()
-        return [
-            each for each in operations if device and each.epoch in (device.epoch, *device.former)
-        ]
+        return [each for each in operations if device and device.carries(each.epoch)]
 
     def _read_journal(self, under_way: list[Operation]) -> Json:
         journal, notes = self._toolbox.journal, self._toolbox.pipeline.last_notes

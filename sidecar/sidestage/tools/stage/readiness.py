@@ -54,7 +54,7 @@ async def _check(view: View, armed: list[Operation]) -> Json:
             "Plugging in a controller would end armed takes, as the device has looked in vain for "
             "the Remote Script. Delete the device and drop it in again before the show."
         )
-    standing = next((each for each in armed if each.epoch in (device.epoch, *device.former)), None)
+    standing = next((each for each in armed if device.carries(each.epoch)), None)
     if standing:
         left = standing.intent.take_count - len(standing.takes())
         notes.append(f"Keep is armed, with {left} takes left ({standing.intent.line}).")
