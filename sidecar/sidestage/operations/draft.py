@@ -53,7 +53,7 @@ class Draft:
         self.subjects: list[str] = []
         """IDs at which to look if the outcome is lost. What is written to is added by itself."""
         self.options: dict[str, Any] = {}
-        """Further fields of the batch: `press` to ask for one in any mode, `ends`, `standing`."""
+        """Further fields of a Batch in the device's protocol.ts, such as `press`."""
         self.gone: set[int] = set()
         """The objects that the steps so far delete."""
         self.successors: dict[int, Node] = {}
