@@ -9,7 +9,9 @@ Mode = Literal["stage", "studio", "locked"]
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
 
 
 class Question(Message):
@@ -103,4 +105,6 @@ class Malformed(Message):
 
 
 Incoming = Hello | Status | Turn | Malformed
-INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="t")])
+INCOMING: TypeAdapter[Incoming] = TypeAdapter(
+    Annotated[Incoming, Field(discriminator="t")], config=ConfigDict(defer_build=True)
+)

@@ -28,7 +28,7 @@ _STATUS: dict[str, Status] = {
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Undo(Record):
