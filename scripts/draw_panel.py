@@ -20,10 +20,10 @@ PICTURE = Path(__file__).resolve().parent.parent / "docs" / "panel.svg"
 
 SAMPLE = {
     "link": "Connected",
-    "request": "Keep the loop on Guitar as Verse in Takes, slot 3",
+    "request": "KEEP Guitar > Takes 3",
     "countdown": "112",
-    "result": "Done: 64 notes to Bass at bar 17",
-    "takes": "Takes: 2 of 8 kept",
+    "result": "",
+    "takes": "2 of 8 takes kept",
 }
 
 _TITLE_HEIGHT = 18
