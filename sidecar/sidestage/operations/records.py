@@ -32,7 +32,7 @@ class Record(BaseModel):
 
 
 class Undo(Record):
-    """How to take back one write step. `kind` names a function registered in `inverses`."""
+    """How to take back one write step. `kind` names a function registered with `@inverse`."""
 
     kind: str
     data: dict[str, Any]

@@ -4,12 +4,21 @@ from sidestage.errors import Refusal
 from sidestage.live.ids import arrangement_of, is_in_grid, track_of
 from sidestage.live.view import Node, shape
 from sidestage.music.notes import MAX_BEATS, TOLERANCE
-from sidestage.operations.draft import Draft
+from sidestage.operations.draft import Draft, Name
 from sidestage.tools.clips import SPAN
 from sidestage.tools.tracks import KIND, NOTHING, takes_clips, track_type
 
 MAX_ARRANGEMENT_CLIPS = 4096
 _NEAR = 32
+
+
+def slot_number(slot: Node) -> int:
+    """The scene's number as Live shows it, from 1."""
+    return int(slot.address.rpartition("-")[2]) + 1
+
+
+def slot_words(track: Node, slot: Node) -> list[str | Name]:
+    return [" > ", Name(track["name"]), f" {slot_number(slot)}"]
 
 
 async def require_clip_track(draft: Draft, track: Node, kind: str) -> None:

@@ -13,11 +13,10 @@ from sidestage.operations.revert import inverse
 from sidestage.operations.template import Step, current_id
 from sidestage.tools.arguments import AnyName, Arguments, DirectArguments, TrackId
 from sidestage.tools.clips import audio_clip
-from sidestage.tools.destinations import require_clip_track, require_empty_slot
+from sidestage.tools.destinations import require_clip_track, require_empty_slot, slot_words
 from sidestage.tools.listening import heard
 from sidestage.tools.live_state import identity_token, set_fingerprint
 from sidestage.tools.loopers import PLAY, STOP, control, find_looper, parameter_summaries, state_of
-from sidestage.tools.midi_clips import slot_words
 from sidestage.tools.tool import Json, plan_tool, read_tool
 from sidestage.tools.tracks import KIND, NOTHING, takes_clips
 

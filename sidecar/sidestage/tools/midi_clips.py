@@ -29,6 +29,7 @@ from sidestage.tools.destinations import (
     require_empty_slot,
     require_free_span,
     require_not_recording,
+    slot_words,
 )
 from sidestage.tools.live_state import identity_token, set_fingerprint
 from sidestage.tools.note_arguments import JsonNotes, Notation, given_notes
@@ -158,15 +159,6 @@ def expect_neighbours_untouched(draft: Draft, near: list[Node], start: float) ->
             draft.require(clip, edge, "STALE", moved, is_=clip[edge])
             step = draft.expect(clip, edge, moved, is_=clip[edge])
     return step
-
-
-def slot_number(slot: Node) -> int:
-    """The scene's number as Live shows it, from 1."""
-    return int(slot.address.rpartition("-")[2]) + 1
-
-
-def slot_words(track: Node, slot: Node) -> list[str | Name]:
-    return [" > ", Name(track["name"]), f" {slot_number(slot)}"]
 
 
 def fit_notes(draft: Draft, given: Sequence[Note]) -> tuple[list[Note], Json]:

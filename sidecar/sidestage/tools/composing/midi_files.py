@@ -33,14 +33,10 @@ from sidestage.tools.destinations import (
     require_empty_slot,
     require_free_span,
     require_not_recording,
-)
-from sidestage.tools.drum_pads import pads_of
-from sidestage.tools.midi_clips import (
-    expect_neighbours_untouched,
-    in_arrangement,
-    in_slot,
     slot_words,
 )
+from sidestage.tools.drum_pads import pads_of
+from sidestage.tools.midi_clips import expect_neighbours_untouched, in_arrangement, in_slot
 from sidestage.tools.note_arguments import warn_of_empty_pads
 from sidestage.tools.paging import page
 from sidestage.tools.tool import Call, Json, control_tool, plan_tool

@@ -9,11 +9,10 @@ from sidestage.operations.draft import Draft, Name
 from sidestage.operations.records import Intent
 from sidestage.operations.template import SPREAD
 from sidestage.tools.arguments import NewName
-from sidestage.tools.destinations import require_clip_track, require_empty_slot
+from sidestage.tools.destinations import require_clip_track, require_empty_slot, slot_number
 from sidestage.tools.listening import take_fate
 from sidestage.tools.looper_export import Ends, export, ids_of, keep_line, require_finished_loop
 from sidestage.tools.loopers import OVERDUB, PLAY, RECORD, STOP, WhichLooper, choose_looper, control
-from sidestage.tools.midi_clips import slot_number
 from sidestage.tools.stage.handover import hand_over, require_audible
 from sidestage.tools.stage.take_tracks import free_slots, take_track, too_few_slots
 from sidestage.tools.tool import Json, plan_tool
