@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.rig")
+pytest.register_assert_rewrite("tests.rig", "tests.editing.writes")
 
 
 @pytest.fixture

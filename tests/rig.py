@@ -191,6 +191,15 @@ class Rig:
         await self.until(lambda: link.active and link.active.epoch != other_than)
         await self.synced()
 
+    async def warmed(self):
+        """Wait out the sidecar's own first reads, which would blur a test's counts."""
+        link = self.sidecar.toolbox.link
+        while True:
+            before = link._read_count
+            await self.synced()
+            if link._read_count <= before + 1 and not link._reads:
+                return
+
     async def reload_device(self):
         epoch = self.sidecar.toolbox.link.active.epoch
         self.sim.reload_device()
@@ -226,6 +235,7 @@ async def running(
                 rig.advance(3)
             if song.live.switches.node_start != "never":
                 await rig.connected()
+                await rig.warmed()
             rig.mark()
             yield rig
         finally:
