@@ -94,7 +94,7 @@ async def _midi(bench: Bench, holder: Node, start: float, change: Change) -> tup
     signature = {member: bench.song[member] for member in SIGNATURE}
     bench.add("clip", clip, is_audio_clip=False, warping=None, **region, **signature)
     _settle(bench, clip, start, start + length)
-    return clip, f"{meter.beats_to_bars(length):g} bars, {len(notes)} notes"
+    return clip, f"bars {meter.beats_to_bars(length):g}, notes {len(notes)}"
 
 
 async def _audio(bench: Bench, holder: Node, start: float, change: Change) -> tuple[Node, str]:
