@@ -56,6 +56,8 @@ export class Judge {
   reserved = new Set<number>();
   /** By copy, what it was made from. Once that has gone, the copy is all that is left of it. */
   readonly originals = new Map<number, number>();
+  /** By copied track or scene, the clips that its original held. The same goes for each. */
+  readonly originalClips = new Map<number, number[]>();
 
   constructor(
     private readonly live: Live,
@@ -193,7 +195,8 @@ export class Judge {
   private isSpare(id: number): boolean {
     if (this.claimed.has(id) || this.reserved.has(id)) return false;
     const original = this.originals.get(id);
-    return original === undefined || this.live.exists(original);
+    const sources = [...(original ? [original] : []), ...(this.originalClips.get(id) ?? [])];
+    return sources.every((source) => this.live.exists(source));
   }
 
   /** Refuses the device, and any chain, rack, track or group that holds it. */

@@ -41,9 +41,21 @@ export class Products {
 
   /** A copy of what the run itself made stands only for what that was made from. */
   noteCopy(copy: number, source: number): void {
-    const { originals } = this.context.judge;
+    const { originals, originalClips } = this.context.judge;
     const original = this.made.has(source) ? originals.get(source) : source;
     if (original) originals.set(copy, original);
+    if (original && !this.is(copy, "Clip")) originalClips.set(copy, this.clipsOf(original));
+  }
+
+  private clipsOf(holder: number): number[] {
+    const { live } = this.context;
+    // What the run itself made, and the clips on its own tracks, go in the same revert.
+    const inSlots = live
+      .ids(holder, "clip_slots")
+      .filter((slot) => !this.made.has(live.number(slot, "canonical_parent")))
+      .flatMap((slot) => live.ids(slot, "clip"));
+    const arranged = this.is(holder, "Track") ? live.ids(holder, "arrangement_clips") : [];
+    return [...inSlots, ...arranged].filter((clip) => !this.made.has(clip));
   }
 
   turnOf(id: number): number | undefined {

@@ -112,3 +112,15 @@ async def test_a_new_track_that_the_musician_has_wired_up_needs_a_press(studio):
         async with studio.musician() as song:
             wire(song.tracks[-1])
         assert await word_for(studio, await reverting(studio, made)) == "DELETES 1"
+
+
+@pytest.mark.parametrize(
+    "copy", [duplicate("track", track="Bass"), duplicate("scene", scene="Verse")]
+)
+async def test_a_copy_that_holds_a_clip_which_its_original_has_lost_needs_a_press(studio, copy):
+    async with studio.musician() as song:
+        slot = song.track("Bass").add_clip(1, "Mine").canonical_parent
+    made = await studio.do("edit_set", changes=[copy])
+    async with studio.musician():
+        slot.delete_clip()
+    assert await word_for(studio, await reverting(studio, made)) == "DELETES 1"
