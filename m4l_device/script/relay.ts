@@ -1,6 +1,7 @@
 // The script's side of the cords to node.script: starting Node, and text in both directions.
 
 import { pack } from "../shared/frames";
+import { escaped } from "./escape";
 
 const RELAY = 0;
 /** Node takes one to three seconds to start. */
@@ -13,10 +14,7 @@ export function sendToSidecar(message: object): void {
   const json = JSON.stringify(message).replace(/\\(?:\\|ud[89a-f]..)/g, (found) =>
     found.length === 2 ? found : "\ufffd",
   );
-  const ascii = json.replace(
-    /[\u007f-\uffff]/g,
-    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  const ascii = json.replace(/[\u007f-\uffff]/g, escaped);
   for (const atoms of pack(ascii)) outlet(RELAY, "frame", ...atoms);
 }
 

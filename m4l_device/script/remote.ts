@@ -1,6 +1,7 @@
 // Sidestage's Remote Script, reached through Live's control surfaces. Merely looking at those
 // makes Live reset the device whenever they change (Ableton's bridge, Live 12.0).
 
+import { escaped } from "./escape";
 import { asIds, type Live } from "./live";
 import { type Effects, liveClass, outsideTable } from "./members";
 import { type ConsultStep, type Fields, Stop } from "./protocol";
@@ -102,10 +103,7 @@ export class Remote {
     if (!this.handle)
       throw new Untouched("NO_REMOTE_SCRIPT", "Sidestage's Remote Script is not running in Live.");
     // The bridge would turn "&quot;" in a name into a quote.
-    const text = JSON.stringify(request).replace(
-      /[&\u007f-\uffff]/g,
-      (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
+    const text = JSON.stringify(request).replace(/[&\u007f-\uffff]/g, escaped);
     if (text.length + 5 * text.split('"').length >= LONGEST)
       throw new Untouched("TOO_LARGE", "That is too much for one call of the Remote Script.");
     this.live.calls++;
