@@ -56,9 +56,9 @@ export class Context {
   say: (text: string, light: Light) => void = () => {};
 
   constructor(wake: () => void, wakeNow: () => void) {
-    this.clock = new SongClock(this.live, this.observers, wakeNow);
     this.watches = new Watches(this.live, this.observers, wake);
     this.chores = new Chores(this.live, wake);
+    this.clock = new SongClock(this.live, this.observers, this.chores, wakeNow);
     this.observedNotes = new ObservedNotes(this.live, this.observers, this.chores);
     this.store = new Store(this.live, this.observers, this.chores);
     this.log = new ShowLog(this);

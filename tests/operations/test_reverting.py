@@ -216,7 +216,7 @@ async def test_on_a_real_set_four_edits_are_one_revert_after_a_reopen(start):
         rig.sim.reset_counts()
         await rig.do("revert_operation", last=4)
         assert rig.sim.heard_arrangement().score() == heard
-        assert rig.sim.counts().worst_divisible_ms < 12
+        assert rig.sim.counts().worst_divisible_ms <= 10
 
 
 async def test_envelopes_and_a_kept_take_go_with_the_rest(start, tmp_path):

@@ -4,6 +4,8 @@
 import type { Live } from "../live/api";
 import type { Observers } from "../live/observers";
 import { shownPosition } from "../live/ruler";
+import type { Chores } from "../turns/chores";
+import type { Work } from "../turns/work";
 
 /** A reading of the playhead can be this old. What is further off than that has jumped. */
 const STALE_MS = 70;
@@ -64,13 +66,13 @@ export class SongClock {
   private meterFrom: number | null = null;
   private liveAgrees = true;
   private holders = 0;
-  private observing = false;
   private changed = false;
   private readonly listeners = new Set<(moment: Moment) => void>();
 
   constructor(
     private readonly live: Live,
     private readonly observers: Observers,
+    private readonly chores: Chores,
     /** Asks for a turn. */
     readonly wake: () => void,
   ) {}
@@ -167,7 +169,7 @@ export class SongClock {
 
   private read(): Moment {
     const { live, last } = this;
-    this.observe();
+    if (!last) this.chores.add(this.observe());
     const at = Date.now();
     const get = (name: string) => live.number(live.song, name);
     const [shown, tempo, playing] = [get("current_song_time"), get("tempo"), !!get("is_playing")];
@@ -252,16 +254,19 @@ export class SongClock {
     return Math.round((this.reading.time - inBar) * 4) / 4 - (bar - 1) * barLength;
   }
 
-  private observe(): void {
-    if (this.observing) return;
-    this.observing = true;
-    for (const member of OBSERVED)
+  /** The observers together would fill a turn, so the first reading does not wait for them. */
+  private *observe(): Work {
+    for (const member of OBSERVED) {
+      if (this.live.turn.isFull) yield 0;
       this.observers.attach(this.live.song, member, 0, () => {
         // With nobody counting, only the place of a change of meter is worth a turn.
         if (this.holders === 0 && member === "tempo") return;
         this.changed = true;
         this.wake();
       });
+    }
+    // Something may have changed unheard.
+    this.changed = true;
   }
 }
 

@@ -370,7 +370,7 @@ async def test_a_cancel_leaves_each_clip_once(start, tmp_path):
 
 
 async def test_a_real_song_is_revised_in_one_small_write(start, tmp_path):
-    song = real_set("broom-bap", tmp_path)
+    song = real_set("broom-bap", tmp_path, Switches(api_costs="live_12_4"))
     async with start(song, mode="studio") as rig:
         jobs = [
             delete("time", at="41", bars=8),
@@ -384,8 +384,10 @@ async def test_a_real_song_is_revised_in_one_small_write(start, tmp_path):
                 True,
                 True,
             )
+        assert rig.sim.counts().worst_turn_ms <= 10
         async with rig.musician():
             without_automation(song)
+        rig.sim.reset_counts()
         events = events_of(rig.sim.heard_arrangement())
         plan = await rig.plan("edit_set", changes=jobs[:1])
         result = await rig.run(plan, beats=True)
@@ -393,3 +395,4 @@ async def test_a_real_song_is_revised_in_one_small_write(start, tmp_path):
         wanted = taken(events, 0, 160) + taken(events, 192, 999, 160)
         assert_same(events_of(rig.sim.heard_arrangement()), wanted, "the cut")
         assert locators(song)[-2:] == [(160, "Hook"), (216, "End")]
+        assert 0 < rig.sim.counts().worst_turn_ms <= 10
