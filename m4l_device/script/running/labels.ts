@@ -6,6 +6,7 @@ import type { Live } from "../live/api";
 import { labelAt } from "../live/queries";
 import { turnIsFull, type Work } from "../turns/work";
 import { type Amount, amountOf, comparable, folded, says } from "./amounts";
+import { Halving } from "./halving";
 
 /** Live keeps six digits. */
 const HALVINGS = 20;
@@ -94,27 +95,26 @@ class Search {
   }
 
   private *halve(wanted: Amount, bottom: string, top: string): Work<number | null> {
-    let [low, high] = [this.min, this.max];
+    const { min, max } = this;
     // A range can end in a word, and can descend.
-    const first = amountOf(bottom) ?? amountOf(yield* this.label(low + (high - low) / 4));
-    const last = amountOf(top) ?? amountOf(yield* this.label(high - (high - low) / 4));
+    const first = amountOf(bottom) ?? amountOf(yield* this.label(min + (max - min) / 4));
+    const last = amountOf(top) ?? amountOf(yield* this.label(max - (max - min) / 4));
     if (!first || !last || !(comparable(wanted, first) || comparable(wanted, last))) return null;
+    const range = new Halving(min, max);
     for (let tries = 0; tries < HALVINGS; tries++) {
-      const middle = (low + high) / 2;
-      const label = yield* this.label(middle);
-      if (says(label, this.wanted)) return yield* this.centre(label, low, middle, high);
+      const label = yield* this.label(range.value);
+      if (says(label, this.wanted)) return yield* this.centre(label, range);
       const shown = amountOf(label);
       const isBelow = shown
         ? shown.number < wanted.number === first.number < last.number
-        : middle - this.min < this.max - middle;
-      if (isBelow) low = middle;
-      else high = middle;
+        : range.value - min < max - range.value;
+      range.narrow(isBelow);
     }
     return null;
   }
 
   /** Many values show one label. At their edge, Live's rounding could tip it to the next. */
-  private *centre(label: string, low: number, inside: number, high: number): Work<number> {
+  private *centre(label: string, { from: low, value: inside, to: high }: Halving): Work<number> {
     for (const whole of this.mayBeStepped ? [Math.round(inside), Math.floor(inside)] : [])
       if ((yield* this.label(whole)) === label) return whole;
     const from = yield* this.edge(label, inside, low);
@@ -125,13 +125,10 @@ class Search {
   }
 
   private *edge(label: string, from: number, towards: number): Work<number> {
-    let [inside, outside] = [from, towards];
-    for (let tries = 0; tries < EDGE_HALVINGS; tries++) {
-      const middle = (inside + outside) / 2;
-      if ((yield* this.label(middle)) === label) inside = middle;
-      else outside = middle;
-    }
-    return inside;
+    const range = new Halving(from, towards);
+    for (let tries = 0; tries < EDGE_HALVINGS; tries++)
+      range.narrow((yield* this.label(range.value)) === label);
+    return range.from;
   }
 
   private *label(value: number): Work<string> {

@@ -7,6 +7,7 @@ import { type Member, same } from "../live/members";
 import { turnIsFull, type Work } from "../turns/work";
 import { amountOf } from "./amounts";
 import { fresh } from "./checks";
+import { Halving } from "./halving";
 import { valueShowing } from "./labels";
 
 export type Results = Report["results"];
@@ -74,7 +75,7 @@ export function seek(context: Context, id: number, name: string, sought: Seek): 
   // Only the first value was judged.
   if (!member.rules.includes("harmless"))
     throw new Stop("NOT_ALLOWED", `${name} cannot be sought.`);
-  let { low, high, start: value } = sought;
+  const range = new Halving(sought.low, sought.high, sought.start);
   for (let tries = 0; ; tries++) {
     const text = String(live.get(id, sought.shows));
     const shown = amountOf(text)?.number ?? Number.NaN;
@@ -83,9 +84,7 @@ export function seek(context: Context, id: number, name: string, sought: Seek): 
       const actual = fresh(context, id, name);
       throw new Stop("NOT_APPLIED", `Live shows ${text}, not ${sought.number}.`, actual);
     }
-    if (shown < sought.number) low = value;
-    else high = value;
-    value = (low + high) / 2;
-    live.set(id, name, value);
+    range.narrow(shown < sought.number);
+    live.set(id, name, range.value);
   }
 }

@@ -18,6 +18,11 @@ class Amount(NamedTuple):
     number: float
     unit: str
 
+    def unit_among(self, shown: set[str]) -> str:
+        """The unit that is meant, for a control that shows these. A bare number takes the only one,
+        unless that is a time, which is shown in ms or s as it grows."""
+        return self.unit or (min(shown) if len(shown) == 1 and shown != {"ms"} else "")
+
 
 def amount_of(text: str) -> Amount | None:
     text = text.lower().replace("\u2212", "-")

@@ -86,8 +86,7 @@ def _set_number(draft: Draft, parameter: Node, what: str, text: str, relative: b
     """The device finds the value by its label. What is plainly wrong is refused here, sooner."""
     label = parameter["label"]
     wanted, now = _plain_amount(text), _plain_amount(label)
-    # Times are shown in ms or s as they grow, so a bare number could mean either.
-    if wanted and now and wanted.unit not in (now.unit, "ms" if now.unit == "ms" else ""):
+    if wanted and now and wanted.unit_among({now.unit}) != now.unit:
         raise invalid(f"{what} shows {label!r}. Give value as a number with that kind of unit.")
     if relative:
         if not (wanted and now and math.isfinite(now.number + wanted.number)):

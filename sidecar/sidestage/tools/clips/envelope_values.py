@@ -83,11 +83,9 @@ async def _narrow(parameter: Node, text: str, scale: list[tuple[float, str]]) ->
     if alike := [value for value, label in scale if as_spoken(label) == as_spoken(text)]:
         return _pick(parameter, alike)
     wanted = amount_of(text.strip())
-    units = {amount.unit for _, label in scale if (amount := amount_of(label))}
     if wanted is None:
         raise refusal
-    # Times are shown in ms or s as they grow, so a bare number could mean either.
-    unit = units.pop() if not wanted.unit and len(units) == 1 and units != {"ms"} else wanted.unit
+    unit = wanted.unit_among({each.unit for _, label in scale if (each := amount_of(label))})
     finest = (parameter["max"] - parameter["min"]) * _FINEST
     while True:
         shown = ((value, amount_of(label)) for value, label in scale)
