@@ -17,6 +17,7 @@ import { Loops } from "./loopers/loops";
 import { TakeSlots } from "./loopers/take-slots";
 import type { Light } from "./panel/panel";
 import { Watches } from "./reading/watches";
+import { Borrowed } from "./stored/borrowed";
 import { Store } from "./stored/store";
 import { SongClock } from "./timing/song-clock";
 import { SongControls } from "./timing/song-controls";
@@ -40,6 +41,7 @@ export class Context {
   readonly log: ShowLog;
   readonly takeSlots: TakeSlots = new TakeSlots(this);
   readonly handovers = new Handovers();
+  readonly borrowed: Borrowed = new Borrowed(this);
   readonly songControls: SongControls = new SongControls(this);
   readonly fileChecks = new FileChecks();
   /**
@@ -63,6 +65,7 @@ export class Context {
     this.store = new Store(this.live, this.observers, this.chores);
     this.log = new ShowLog(this);
     this.loops = new Loops(this);
+    this.chores.add(this.borrowed.takeOver());
     this.live.workedOut.set("position", () => this.clock.position());
     this.watches.onLooper = (id) => this.loops.notice(id);
   }

@@ -225,6 +225,7 @@ export class Epoch {
     const goesOn = due <= Date.now() || this.reader.busy || watches.backlog > 0;
     this.sharing.noteTurn(onlyReading, runsTookMost && goesOn);
     this.context.chores.advance();
+    this.context.borrowed.note();
     this.approvals.secureTakes();
     this.prepareHandles(due);
     if (this.look !== this.context.remote.look) this.statusChanged();

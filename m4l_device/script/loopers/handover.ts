@@ -152,9 +152,7 @@ function* launchAndStop(take: Take, beats: number): Work {
       throw new Stop("TRACK_SILENT", "The takes track was muted or turned down.");
   };
   const lend = (member: string, value: number) => {
-    const was = live.number(clip, member);
-    live.set(clip, member, value);
-    putBack.push(() => live.exists(clip) && live.set(clip, member, was));
+    putBack.push(context.borrowed.set(clip, member, value));
     if (Math.abs(live.number(clip, member) - value) > SAME_BEATS) throw unfit("start in time");
   };
   try {

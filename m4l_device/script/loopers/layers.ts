@@ -1,5 +1,7 @@
 // The tracks on which a Looper's layers play: "Takes", "Takes 2" and so on. Each needs the effects
 // that follow the Looper. Only copying a track copies an effect whole, with a plug-in's own state.
+// A copy is finished or deleted in the turn that made it, as in Producer Pal (Live 12.4). So nobody
+// can have worked on what is deleted, and no reload or reset finds one half done.
 
 import type { Context } from "../context";
 import { type Argument, type Makes, type PrepareTakesStep, Stop } from "../link/protocol";
@@ -46,6 +48,7 @@ export class Layers {
         const why = `${live.get(first, "name")} is playing, and no other track is set up like it`;
         throw new Stop("CANNOT_HAND_OVER", `${why}. Stop that clip, or arm Keep again.`);
       }
+      yield* this.awaitQuiet();
       const track = yield* this.add("create_audio_track", -1);
       live.set(track, "name", nextName);
       if (live.get(track, "arm")) live.set(track, "arm", false);
@@ -70,16 +73,19 @@ export class Layers {
     yield 0;
     if (this.carriesInput(model) || (yield* useHardware(live, live.ids(model, "devices")))) return;
     const { tracks, nextName } = yield* this.all();
-    if (!this.isIdle(model) || tracks.some((each) => each !== model && this.isIdle(each))) return;
+    if (tracks.some((each) => each !== model && this.isIdle(each))) return;
+    let filled: Set<number>;
+    do {
+      yield* this.awaitQuiet();
+      filled = yield* filledSlots(live, model);
+    } while (context.handovers.isAtItsLine);
+    if (!this.isIdle(model)) return;
     const copy = yield* this.copyOf(model, nextName);
-    for (const clip of live.ids(copy, "arrangement_clips")) {
-      if (turnIsFull(live)) yield 0;
+    for (const clip of live.ids(copy, "arrangement_clips"))
       live.call(copy, "delete_clip", ["id", clip]);
-    }
-    for (const slot of live.ids(copy, "clip_slots")) {
-      if (turnIsFull(live)) yield 0;
-      if (live.exists(slot) && live.get(slot, "clip")) live.call(slot, "delete_clip", []);
-    }
+    const [own = [], copied = []] = [model, copy].map((id) => live.ids(id, "clip_slots"));
+    for (const slot of copied.filter((_, scene) => filled.has(Number(own[scene]))))
+      if (live.get(slot, "clip")) live.call(slot, "delete_clip", []);
     const effects = live.ids(copy, "devices").filter((id) => isEffect(live, id));
     for (const [id, original] of originalsOf(live, effects, effectsAfter(live, looper.id)))
       if (original) mark(live, id);
@@ -91,7 +97,7 @@ export class Layers {
     const { context, looper } = this;
     const { live } = context;
     for (const track of (yield* this.all()).tracks) {
-      yield 0;
+      yield* this.awaitQuiet();
       const effects = effectsAfter(live, looper.id);
       const had = new Map([...followersOn(live, track, looper.id)].map(([a, b]) => [b, a]));
       const isOwn = (id: number) => isEffect(live, id) && !follows(live, id);
@@ -102,16 +108,14 @@ export class Layers {
       const way = wayTo(live, looper.id);
       const source = yield* this.copyOf(looper.track, "Sidestage is copying effects");
       try {
-        yield 0;
         const twins = effectsAfter(live, deviceAt(live, source, way));
         let place = 0;
         for (const [index, id] of effects.entries()) {
           const follower = had.get(id);
           if (follower) place = live.ids(track, "devices").indexOf(follower) + 1;
-          else yield* this.move(Number(twins[index]), track, place++);
+          else this.move(Number(twins[index]), track, place++);
         }
       } finally {
-        yield* this.awaitQuiet();
         const index = live.ids(live.song, "tracks").indexOf(source);
         if (index >= 0) live.call(live.song, "delete_track", [index]);
       }
@@ -123,9 +127,8 @@ export class Layers {
     return live.get(track, "current_monitoring_state") === MONITOR_IN || loops.at(track).length > 0;
   }
 
-  private *move(device: number, track: number, place: number): Work {
+  private move(device: number, track: number, place: number): void {
     const { live } = this.context;
-    yield 0;
     const [kind, before] = [kindOf(live, device), live.ids(track, "devices")];
     live.call(live.song, "move_device", ["id", device, "id", track, place]);
     // Live may make the device anew.
@@ -134,7 +137,7 @@ export class Layers {
     mark(live, moved);
   }
 
-  /** It is silenced in the turn in which it appears. */
+  /** It is silenced at once, as the audio goes on while Live is held. */
   private *copyOf(model: number, name: string): Work<number> {
     const { live } = this.context;
     const wasArmed = live.get(model, "arm");
@@ -149,7 +152,6 @@ export class Layers {
   private *add(name: string, argument: Argument): Work<number> {
     const { context, run } = this;
     const { song } = context.live;
-    yield* this.awaitQuiet();
     const makes: Makes = { on: song, member: "tracks", withinMs: SETTLE_MS };
     const step = { op: "call" as const, on: song, name, args: [argument], makes };
     context.handovers.addingTracks++;
@@ -230,6 +232,15 @@ function* copyOutput(live: Live, from: number, to: number): Work {
     if (!same || twin) return;
     live.set(to, member, same);
   }
+}
+
+function* filledSlots(live: Live, track: number): Work<Set<number>> {
+  const filled = new Set<number>();
+  for (const slot of live.ids(track, "clip_slots")) {
+    if (turnIsFull(live)) yield 0;
+    if (live.exists(slot) && live.get(slot, "clip")) filled.add(slot);
+  }
+  return filled;
 }
 
 function canBeCopied(live: Live, track: number): boolean {

@@ -3,6 +3,7 @@
 import { Stop } from "../link/protocol";
 import type { Live } from "../live/api";
 import { FOLLOWS_AUTOMATION } from "../live/constants";
+import type { Borrowed } from "../stored/borrowed";
 
 export const [STOP, RECORD, PLAY, OVERDUB] = [0, 1, 2, 3];
 
@@ -11,6 +12,7 @@ export class Looper {
 
   constructor(
     private readonly live: Live,
+    private readonly borrowed: Borrowed,
     readonly id: number,
   ) {}
 
@@ -61,14 +63,10 @@ export class Looper {
 
   /** Change a setting for a moment. The function that this gives puts it back. */
   borrow(name: string, value: number): () => void {
-    const [control, was] = [this.control(name), this.setting(name)];
-    if (was === value) return () => {};
-    this.live.set(control, "value", value);
-    if (this.setting(name) !== value) throw this.fixed(name);
-    return () => {
-      if (this.live.exists(control) && this.setting(name) === value)
-        this.live.set(control, "value", was);
-    };
+    const putBack = this.borrowed.set(this.control(name), "value", value);
+    if (this.setting(name) === value) return putBack;
+    putBack();
+    throw this.fixed(name);
   }
 
   requireFree(name: string): void {

@@ -158,7 +158,7 @@ export class Loops {
   private entry(id: number): Followed {
     let entry = this.followed.get(id);
     if (!entry) {
-      const looper = new Looper(this.context.live, id);
+      const looper = new Looper(this.context.live, this.context.borrowed, id);
       const position = new LoopPosition(this.context, looper);
       const unseen = { passes: 0, length: null, recording: null, busyUntil: 0 };
       entry = { looper, seen: new Map(), position, ...unseen };

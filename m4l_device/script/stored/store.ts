@@ -132,6 +132,20 @@ export class Store {
   }
 }
 
+/** A small part that names no object by id, and that the device can do without. */
+export function writeNote(part: string, value: unknown): void {
+  try {
+    write(part, value === null ? "none" : `v${FORMAT} ${JSON.stringify(value)}`);
+  } catch {
+    // Keep and the cues work even where Max stores nothing.
+  }
+}
+
+export function readNote(part: string): unknown {
+  const [, json] = read(part).split(RegExp(`^v${FORMAT} `));
+  return json ? JSON.parse(json) : null;
+}
+
 function read(part: string): string {
   const text: unknown = dict?.get(part);
   return typeof text === "string" && text !== "none" ? text : "";

@@ -193,7 +193,8 @@ export class SongClock {
   /** Fill in how far the song has played since the last reading. */
   private follow(last: Moment, now: Moment): void {
     const ms = now.at - last.at;
-    const slack = beatsIn(STALE_MS, now.tempo);
+    // The playhead that Live shows may rest while we hold its main thread, as in copying a track.
+    const slack = beatsIn(STALE_MS + this.live.turn.elapsedMs, now.tempo);
     const least = beatsIn(ms * PACE, Math.min(last.tempo, now.tempo));
     const most = beatsIn(ms / PACE, Math.max(last.tempo, now.tempo));
     const moved = now.time - last.time;

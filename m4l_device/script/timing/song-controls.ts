@@ -6,6 +6,7 @@ import { Stop } from "../link/protocol";
 import { STARTS_SONG, STOPS_SONG } from "../live/constants";
 import { type Looper, STOP } from "../loopers/looper";
 import type { Work } from "../turns/work";
+import { launchGrid } from "./grids";
 import { msIn } from "./song-clock";
 
 /** How long after its line Live may act on a stop. */
@@ -33,6 +34,15 @@ export class SongControls {
       }
     }
     lines.set(looper.id, Math.max(line, lines.get(looper.id) ?? line));
+  }
+
+  /** From an earlier epoch, whose stop waits for no longer than the Looper's grid or a bar. */
+  takeOver(looper: Looper, restore: () => void): void {
+    const { live, clock, chores } = this.context;
+    const grid = launchGrid(live, looper.setting("Quantization"));
+    const { beats, barLength } = clock.now();
+    this.lines.set(looper.id, beats + barLength * (grid && "bars" in grid ? grid.bars : 1));
+    chores.add(this.putBack(looper, restore));
   }
 
   *awaitReturn(loopers: number[]): Work {
