@@ -7,7 +7,9 @@ import { liveClass } from "../live/members";
 import { beatsIn, modulo, msIn } from "../timing/song-clock";
 import type { Work } from "../turns/work";
 import { sayFromTop } from "./handovers";
-import { type Level, levelOf, requireSameSettings } from "./level";
+import { effectsToCopy } from "./layers";
+import { LacksEffects, type Level, levelOf, requireSameSettings } from "./level";
+import { requireNoListener } from "./listening-tracks";
 import { type Looper, PLAY, STOP } from "./looper";
 import { isWhole } from "./looper-grid";
 import type { Take } from "./take";
@@ -49,6 +51,8 @@ export function* requireCarried(context: Context, looper: Looper, track: number)
   if (looper.setting("Reverse"))
     throw new Stop("CANNOT_HAND_OVER", "The Looper plays in Reverse, which a clip cannot.");
   const level = yield* levelOf(context, looper, track);
+  yield* requireNoListener(context, looper, level.apart);
+  if (!context.readings.hasTimeFor({ objects: 4 })) yield 0;
   looper.requireFree("Quantization");
   if (looper.setting("Speed")) looper.requireFree("Speed");
   if (looper.setting("Song Control") === STOPS_SONG) looper.requireFree("Song Control");
@@ -67,7 +71,10 @@ export function* handoverFault(
     yield* requireSameSettings(context.live, level, track);
     return null;
   } catch (thrown) {
-    return asStop(thrown).message;
+    if (!(thrown instanceof LacksEffects)) return asStop(thrown).message;
+    const copied = yield* effectsToCopy(context.live, context.loops.looper(looper));
+    const orArm = " If that track has no effects of its own, arming Keep again does so.";
+    return `${thrown.message} Copy that there in Live.${copied.length > 0 ? orArm : ""}`;
   }
 }
 

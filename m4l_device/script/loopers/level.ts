@@ -38,6 +38,8 @@ interface Way {
 
 type Pair = [original: number, copy: number];
 
+export class LacksEffects extends Stop {}
+
 export interface Level {
   clipGain: number;
   /** What the fader must show, where effects lie between it and the clip. Otherwise null. */
@@ -48,6 +50,8 @@ export interface Level {
   compared: Pair[];
   /** To add to each send, which lies before the groups' faders. */
   sendGain: number;
+  /** The tracks that only one of the loop and the take goes through. */
+  apart: number[];
 }
 
 /** Throws unless the take can be as loud as the Looper, in the same place. */
@@ -108,7 +112,11 @@ export function* levelOf(context: Context, looper: Looper, track: number): Work<
   if (clipGain > MOST_CLIP_GAIN_DB) throw silent(track, "has its fader too low");
   if ((fader ?? 0) > MOST_FADER_DB) throw silent(track, "cannot be made loud enough");
   const pairs = ofLooper.effects.map((id, index): Pair => [id, Number(ofTake.effects[index])]);
-  return { clipGain, sendGain, fader, followers, compared: pairs.filter(([a, b]) => a !== b) };
+  const compared = pairs.filter(([a, b]) => a !== b);
+  const apart = [...from.tracks, ...to.tracks].filter(
+    (id) => from.tracks.includes(id) !== to.tracks.includes(id),
+  );
+  return { clipGain, sendGain, fader, followers, compared, apart };
 }
 
 /** For the effects that the musician has put there. It can take many turns. */
@@ -123,7 +131,15 @@ export function* suitsPlainTrack({ live, readings }: Context, looper: Looper): W
   const { tracks, end } = wayOf(live, looper.track);
   const inGroups = tracks.slice(1).flatMap((id) => live.ids(id, "devices"));
   const effects = [...effectsAfter(live, looper.id), ...inGroups];
-  return end === MAIN && effects.every((id) => !isEffect(live, id) || isUtility(live, id));
+  if (end !== MAIN || effects.some((id) => isEffect(live, id) && !isUtility(live, id)))
+    return false;
+  for (const group of tracks.slice(1)) if (yield* pansOrSends(live, group)) return false;
+  return true;
+}
+
+function* pansOrSends(live: Live, group: number): Work<boolean> {
+  const [, ...afterFader] = (yield* mixOf(live, group)).values();
+  return afterFader.some(Boolean);
 }
 
 /** Whether a track that is in no group has its output elsewhere than on Main. */
@@ -138,6 +154,8 @@ function* throughGroups(live: Live, chain: Chain, own: Way, other: Way): Work<nu
   const before = sum(chain.decibels);
   for (const [index, id] of own.tracks.entries()) {
     if (index === 0 || other.tracks.includes(id)) continue;
+    if (yield* pansOrSends(live, id))
+      throw unlike(live, id, "has a pan or a send, so it must hold both the Looper and its takes");
     yield* chain.addDevices(live.ids(id, "devices"));
     chain.addGain(Number(own.decibels[index]));
   }
@@ -149,7 +167,10 @@ function requireSameKinds(live: Live, ofLooper: Chain, ofTake: Chain, track: num
   const unmatched = (own: Chain, other: Chain) =>
     [...originalsOf(live, own.effects, other.effects)].flatMap(([id, its]) => (its ? [] : id));
   const [lacks, adds] = [unmatched(ofLooper, ofTake), unmatched(ofTake, ofLooper)].map(kinds);
-  if (lacks) throw unlike(live, track, `lacks ${lacks}, which the loop goes through`);
+  if (lacks) {
+    const { code, message } = unlike(live, track, `lacks ${lacks}, which the loop goes through`);
+    throw new LacksEffects(code, message);
+  }
   if (adds) throw unlike(live, track, `has ${adds}, which the loop does not go through`);
   if (kinds(ofLooper.effects) !== kinds(ofTake.effects))
     throw unlike(live, track, "has the loop's effects in another order");

@@ -105,6 +105,33 @@ async def test_a_takes_track_gets_the_loopers_output_and_outlasts_a_new_name(sta
             layer(rig, looper(song), track, source="Lead")
 
 
+async def test_a_groups_send_is_kept_and_a_track_that_listens_is_not_lost(start, tmp_path):
+    song = stage(tmp_path)
+    guitar, device = song.tracks[0], looper(song)
+    song.delete_track(1)
+    song.group("Strings", guitar).mixer_device.sends[0].turn(1)
+    outside, amp = (song.add_track(name, "audio") for name in ("Outside", "Amp"))
+    amp.route_input(guitar, "Post FX")
+    amp.edit(current_monitoring_state=0)
+    async with by_foot(start, song, sidecar=True) as rig:
+        record(rig, 1, device)
+        await rig.synced()
+        assert "Amp listens to Guitar" in " ".join((await rig.read("check_rig"))["notes"])
+        elsewhere = {"destinationTrackId": outside.name, "handOver": True, "apply": True}
+        reply = await rig.call("keep_loop", **elsewhere)
+        assert refusal(reply) == "CANNOT_HAND_OVER"
+        assert "Strings has a pan or a send" in reply["error"]["message"]
+
+        await without_sidecar(rig)
+        stomp(rig, "Hand Over")
+        rig.advance(3)
+        assert rig.sim.panel().result.startswith("Kept, but: Amp listens to Guitar")
+        with rig.sim.musician():
+            amp.route_input(guitar, "Pre FX")
+        for track in ("Guitar Takes", "Guitar Takes 2"):
+            layer(rig, device, track)
+
+
 async def test_the_musicians_own_effects_are_compared_and_never_written(start, tmp_path):
     song = stage(tmp_path)
     guitar, track = song.tracks[:2]

@@ -62,12 +62,17 @@ async def has_own_output(track: Node) -> bool:
 
 
 async def _needs_its_group(track: Node) -> bool:
-    """Whether a track outside it would lack an effect, or go elsewhere."""
+    """Whether a track outside it would lack an effect, a pan or a send, or go elsewhere."""
     group = (await track.load(shape("group_track"))).child("group_track")
     if group is None:
         return False
-    has_devices = bool((await group.load(shape("devices")))["devices"])
-    return has_devices or await has_own_output(group) or await _needs_its_group(group)
+    value = shape("value")
+    await group.load(shape("devices", mixer_device=shape(panning=value, sends=value)))
+    mixer = group.only("mixer_device")
+    controls = [mixer.only("panning"), *mixer.children("sends")]
+    if group["devices"] or any(each["value"] for each in controls):
+        return True
+    return await has_own_output(group) or await _needs_its_group(group)
 
 
 async def prepare_takes(draft: Draft, loopers: Sequence[Node]) -> list[Node]:

@@ -126,10 +126,7 @@ async def _handover_notes(looper: Node) -> list[str]:
     source = track_of(looper)["name"]
     await looper.load(shape("handover_fault", "position_fault"))
     if fault := looper["handover_fault"]:
-        cure = " Copy that there in Live."
-        if (await looper.load(shape("effects_to_copy")))["effects_to_copy"]:
-            cure += " If that track has no effects of its own, arming Keep again does so."
-        return [f"A handover would only keep {source}: {fault}{cure * (' lacks ' in fault)}"]
+        return [f"A handover would only keep {source}: {fault}"]
     if why := looper["position_fault"]:
         return [f"A handover would start this loop of {source} from its top next bar, as {why}."]
     return []
