@@ -37,7 +37,7 @@ export class Epoch {
   private readonly context: Context;
   private readonly reader: Reader;
   private readonly approvals: Approvals;
-  private readonly descriptions = new Descriptions();
+  private readonly descriptions: Descriptions;
   private awaitedUntil = 0;
   private linked = false;
   /** Until the sidecar has looked through the Set, it may have one. */
@@ -73,6 +73,7 @@ export class Epoch {
       observedNotes,
       () => this.mayLookFor,
     );
+    this.descriptions = new Descriptions(this.context);
     this.followsReset = previous !== undefined;
     if (!previous && !(live.song && live.device)) throw new Error("Live gave the device no Set");
     const look = previous?.context.remote.look;
@@ -205,8 +206,11 @@ export class Epoch {
   }
 
   turn(): void {
+    this.context.live.inTurn(() => this.work());
+  }
+
+  private work(): void {
     const { live, watches } = this.context;
-    live.beginTurn();
     if (this.renewIfReset()) return;
     this.context.clock.turn();
     const hasReading = this.reader.busy || watches.backlog > 0;

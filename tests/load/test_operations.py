@@ -63,7 +63,9 @@ async def test_a_session_clip_is_planned_without_live_and_written_in_one_trip(st
     assert link.reads_sent == asked
 
 
-async def test_an_edit_or_a_placing_of_a_clip_is_planned_in_one_trip_and_described_in_none(studio):
+async def test_a_new_clip_is_placed_and_edited_with_no_trip_to_plan_or_describe_it(studio):
+    async with studio.musician() as song:
+        song.stop_playing()
     await studio.do("create_midi_clip", **clip(0, "Riff"))
     which = {"target": "clip", "track": "Keys", "clip": "track-3:clip-0"}
     in_arrangement = {"startBeats": 64, "lengthBeats": 4, "name": "Later", "notes": []}
@@ -82,7 +84,7 @@ async def test_an_edit_or_a_placing_of_a_clip_is_planned_in_one_trip_and_describ
         asked = link.reads_sent
         result = await studio.call(tool, **arguments)
         assert result["operationOutcome"]["status"] == "applied"
-        assert link.reads_sent - asked == 1, arguments
+        assert link.reads_sent == asked, arguments
 
 
 async def test_a_clip_of_the_overview_is_renamed_with_no_trip_to_plan_it(studio):

@@ -41,9 +41,6 @@ interface Attempt {
 const BEGUN = { gained: 0, unobserved: 0 };
 
 export class Readings {
-  private readonly thisTurn: Memory = new Map();
-  private turn = -1;
-  private wroteIn = -1;
   private attempt: Attempt | null = null;
 
   constructor(
@@ -70,7 +67,7 @@ export class Readings {
 
   /** For looking through many objects. An observer may not yet have heard of this turn's writes. */
   observed(id: number, name: string): unknown {
-    const known = this.wroteIn === this.direct.turn.number ? undefined : this.mirrored(id, name);
+    const known = this.direct.wroteInThisTurn ? undefined : this.mirrored(id, name);
     return known === undefined ? this.get(id, name) : known;
   }
 
@@ -84,20 +81,15 @@ export class Readings {
 
   notes(clip: number): Note[] {
     return this.value(clip, "notes", () => {
+      const isFree = this.direct.isAtHand(clip, "notes");
       const notes = allNotes(this.direct, clip);
-      this.direct.calls += Math.floor(notes.length / NOTES_PER_CALL);
+      if (!isFree) this.direct.calls += Math.floor(notes.length / NOTES_PER_CALL);
       return notes;
     }) as Note[];
   }
 
   isFromThisTurn(id: number, name: string): boolean {
-    return !this.attempt || this.thisTurn.has(`${id} ${name}`);
-  }
-
-  /** Any write may change any value. */
-  forget(): void {
-    this.thisTurn.clear();
-    this.wroteIn = this.direct.turn.number;
+    return !this.attempt || this.direct.isAtHand(id, name);
   }
 
   /** For an early look, which binds nothing. Its values may come from several turns. */
@@ -139,8 +131,6 @@ export class Readings {
   }
 
   private try<T>(attempt: Attempt, test: () => T): T | typeof OUT_OF_TIME {
-    if (this.turn !== this.direct.turn.number) this.thisTurn.clear();
-    this.turn = this.direct.turn.number;
     this.attempt = attempt;
     try {
       return test();
@@ -153,7 +143,7 @@ export class Readings {
   }
 
   private value(id: number, name: string, read: () => unknown): unknown {
-    const { attempt, thisTurn } = this;
+    const { attempt } = this;
     if (!attempt) return read();
     const key = `${id} ${name}`;
     if (attempt.earlier.has(key)) return attempt.earlier.get(key);
@@ -162,8 +152,7 @@ export class Readings {
     if (mirrored !== undefined) return mirrored;
     const mayBreakOff = attempt.gained > attempt.unobserved || !attempt.observing;
     if (mayBreakOff && this.isOutOfTime(attempt)) throw OUT_OF_TIME;
-    const value = thisTurn.has(key) ? thisTurn.get(key) : read();
-    thisTurn.set(key, value);
+    const value = read();
     const isCostly = name === "notes" && (value as Note[]).length > MANY_NOTES;
     // Reading a value again is no gain, or one that keeps changing would keep the test from ending.
     const isNew = !attempt.observers?.has(key);

@@ -67,6 +67,8 @@ export interface Report {
   restored?: boolean;
   /** It was stopped, but Live has been given something that cannot be withdrawn. */
   goesAhead?: boolean;
+  /** It was refused at once, as a value that its plan assumed does not hold. */
+  outdated?: boolean;
   takes?: { round: number; at: number; report: Report }[];
 }
 

@@ -20,6 +20,7 @@ export class LiveTooOld extends Error {
 export class Live {
   /** LiveAPI operations in this turn. */
   calls = 0;
+  wroteInThisTurn = false;
   readonly turn = new Budget();
   readonly song: number;
   readonly device: number;
@@ -32,6 +33,8 @@ export class Live {
   /** Never re-pointed, so that it shows when Live has dropped the device's ids. */
   private readonly anchor: LiveAPI;
   private readonly constants = new Map<string, unknown>();
+  /** What this turn has read since its last write. Nobody else can change the Set meanwhile. */
+  private sinceWrite: Map<string, unknown> | null = null;
 
   constructor() {
     const app = new LiveAPI(null, "live_app");
@@ -46,10 +49,17 @@ export class Live {
     this.handles = new Handles(this, cursor);
   }
 
-  beginTurn(): void {
+  inTurn(work: () => void): void {
     this.turn.begin();
     this.calls = 0;
+    this.wroteInThisTurn = false;
     this.handles.doubt();
+    this.sinceWrite = new Map();
+    try {
+      work();
+    } finally {
+      this.sinceWrite = null;
+    }
   }
 
   /** After a reset no id, handle or observer means anything (Ableton's bridge, Live 12.0). */
@@ -105,7 +115,23 @@ export class Live {
     if (name.includes("_routing_") && this.path(id) === "live_set master_track") return null;
     const read = () =>
       name === "is_ordinary" ? this.isOrdinary(id) : this.read(this.at(id), name, member);
-    return member.read === "constant" ? this.constant(id, name, read) : read();
+    if (member.read === "volatile") return read();
+    return member.read === "constant" ? this.constant(id, name, read) : this.once(id, name, read);
+  }
+
+  /** Guards, the judge and fingerprints share many values, and one read serves them all. */
+  once<T>(id: number, name: string, read: () => T): T {
+    const key = `${id} ${name}`;
+    if (this.sinceWrite?.has(key)) return this.sinceWrite.get(key) as T;
+    const value = read();
+    this.sinceWrite?.set(key, value);
+    return value;
+  }
+
+  /** Whether the value is known to be current, so that getting it costs nothing. */
+  isAtHand(id: number, name: string): boolean {
+    const key = `${id} ${name}`;
+    return this.sinceWrite?.has(key) || this.constants.has(key);
   }
 
   number(id: number, name: string): number {
@@ -129,7 +155,8 @@ export class Live {
     const atom = typeof value === "object" ? JSON.stringify({ [name]: value }) : toAtom(value);
     const handle = this.at(id);
     const before = Date.now();
-    handle.set(nameInLive(name), this.member(id, name).type === "child" ? ["id", atom] : atom);
+    const given = this.member(id, name).type === "child" ? ["id", atom] : atom;
+    this.changing(() => handle.set(nameInLive(name), given));
     this.writes.count++;
     this.writes.ms += Date.now() - before;
     // Ableton's bridge may fail to parse empty text (Live 12.1). A space looks the same, except
@@ -140,12 +167,12 @@ export class Live {
 
   select(view: number, name: string, object: number): void {
     this.calls++;
-    this.at(view).set(name, ["id", object]);
+    this.changing(() => this.at(view).set(name, ["id", object]));
   }
 
   /** The raw result, or null when Live refused. */
   call(id: number, name: string, args: unknown[]): unknown {
-    const raw = this.query(id, name, args);
+    const raw = this.changing(() => this.query(id, name, args));
     this.mayHaveDeleted();
     return raw;
   }
@@ -159,6 +186,18 @@ export class Live {
 
   mayHaveDeleted(): void {
     this.handles.doubt();
+  }
+
+  /** Any write may change any value. Observers can be called within it, and get Live's own. */
+  changing<T>(write: () => T): T {
+    const isInTurn = this.sinceWrite !== null;
+    this.sinceWrite = null;
+    this.wroteInThisTurn = true;
+    try {
+      return write();
+    } finally {
+      if (isInTurn) this.sinceWrite = new Map();
+    }
   }
 
   /** Not a group, a return or Main. can_be_armed does not tell: No Input makes it false too. */

@@ -106,8 +106,10 @@ function notesIn(live: Live, clip: number, [low, high]: Range, [from, to]: Range
 }
 
 export function allNotes(live: Live, clip: number): Note[] {
-  const whole = repliesAreCut ? null : parse(live.query(clip, "get_all_notes_extended", []));
-  return whole ?? atOnce(notesInBands(live, clip));
+  return live.once(clip, "notes", () => {
+    const whole = repliesAreCut ? null : parse(live.query(clip, "get_all_notes_extended", []));
+    return whole ?? atOnce(notesInBands(live, clip));
+  });
 }
 
 /** Every note in the pitch range of `near` that starts from `time` on, and before they end. */
@@ -128,6 +130,7 @@ export function* notesInBands(
   clip: number,
   onProgress?: (count: number) => void,
 ): Generator<boolean, Note[]> {
+  if (live.isAtHand(clip, "notes")) return allNotes(live, clip);
   const windows: Note[][] = [];
   let count = 0;
   const end = Math.max(live.number(clip, "loop_end"), live.number(clip, "end_marker"));

@@ -8,7 +8,7 @@ import { allNotes, type Note, notesInBands } from "./notes";
 import { type Observer, type Observers, SPARE_OBSERVERS } from "./observers";
 
 /** Fewer are read, tested and written within one turn, which needs no trust in an observer. */
-const MANY_NOTES = 512;
+export const MANY_NOTES = 512;
 const MOST_CLIPS = 4;
 
 interface Entry {

@@ -73,7 +73,8 @@ export class Remote {
   }
 
   write(name: string, targets: unknown[], request: Fields): Fields {
-    return this.send(name, this.addressed(scriptMethod(name, false), targets, request));
+    const addressed = this.addressed(scriptMethod(name, false), targets, request);
+    return this.live.changing(() => this.send(name, addressed));
   }
 
   /** For the device's own housekeeping, which no message can ask for. Null if it failed. */

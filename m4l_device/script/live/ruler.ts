@@ -20,7 +20,6 @@ export function shownRuler(live: Live): unknown {
   return {
     playhead,
     meter: [live.number(song, "signature_numerator"), live.number(song, "signature_denominator")],
-    reach: reachOfBrace(live),
     bars: bars.filter(([, bar]) => bar),
   };
 }

@@ -62,7 +62,6 @@ export function* exportTo(take: Take, slot: number, top: number, plays: boolean)
     const borrowedAt = Date.now();
     const putBack = hasSpeed ? looper.borrow("Speed", 0) : null;
     if (run.report.wrote.at(-1) !== index) run.report.wrote.push(index);
-    context.readings.forget();
     const calledAt = Date.now();
     const isRefused = live.call(looper.id, name, ["id", slot]) === null;
     putBack?.();

@@ -7,6 +7,7 @@ import { Scratch } from "../judging/scratch";
 import { asStop, type Batch, isWrite, type Mode, type Report, Stop } from "../link/protocol";
 import { validate } from "../link/validate";
 import { MOST_LOOPERS, Standing } from "../loopers/standing";
+import { requireAssumed } from "../running/checks";
 import { Deadline } from "../running/deadline";
 import { coversContents, testEarly } from "../running/guards";
 import type { Approval, Run } from "../running/run";
@@ -221,6 +222,7 @@ export class Approvals {
     const loopers = batch.standing?.loops.map(({ on }) => on) ?? [];
     if (new Set([...this.standing.ids, ...loopers]).size > MOST_LOOPERS)
       throw new Stop("TOO_LARGE", `Keep works for ${MOST_LOOPERS} Loopers. End some takes first.`);
+    yield* requireAssumed(context, batch, report);
     const memory = new Map();
     const found = yield* survey(context, batch, memory);
     report.line = lineOf(batch, found);

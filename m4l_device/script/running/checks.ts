@@ -1,24 +1,36 @@
 // Testing a value in Live against what a plan expects.
 
 import type { Context } from "../context";
-import { Stop, type Test, type WhenStep } from "../link/protocol";
+import { type Batch, type Report, Stop, type Test, type WhenStep } from "../link/protocol";
 import { type Member, same, sameTime } from "../live/members";
-import { digest } from "../live/notes";
+import { digest, toColumns } from "../live/notes";
+import { shownRuler } from "../live/ruler";
+import type { Work } from "../turns/work";
 import type { Results } from "./values";
 
-/** Read a value, and let the mirror know. Outside a test of `Readings`, it comes straight from Live. */
-export function fresh(
-  { readings, watches, fingerprints, observedNotes }: Context,
-  id: number,
-  name: string,
-): unknown {
+/** Outside a test of `Readings`, it is as Live has it in this turn. */
+export function present(context: Context, id: number, name: string): unknown {
+  const { readings, fingerprints, observedNotes } = context;
   if (name === "fingerprint") return fingerprints.now(id);
-  const isDigest = name === "notes_digest" || name === "notes_ids";
-  const value = isDigest
-    ? digest(observedNotes.current(id) ?? readings.notes(id), name === "notes_ids")
-    : readings.get(id, name);
-  if (readings.isFromThisTurn(id, isDigest ? "notes" : name)) watches.tell(id, name, value);
+  if (name === "ruler") return shownRuler(context.live);
+  if (!isOfNotes(name)) return readings.get(id, name);
+  const notes = observedNotes.current(id) ?? readings.notes(id);
+  return name === "notes" ? toColumns(notes) : digest(notes, name === "notes_ids");
+}
+
+/** Read a value, and let the mirror know. */
+export function fresh(context: Context, id: number, name: string): unknown {
+  const value = present(context, id, name);
+  if (
+    name !== "fingerprint" &&
+    context.readings.isFromThisTurn(id, isOfNotes(name) ? "notes" : name)
+  )
+    context.watches.tell(id, name, value);
   return value;
+}
+
+function isOfNotes(name: string): boolean {
+  return name.startsWith("notes");
 }
 
 export function passes(test: Test, member: Member, actual: unknown): boolean {
@@ -51,6 +63,19 @@ export function requireAll(context: Context, guards: Test[]): void {
   for (const guard of guards) {
     const failed = failure(context, Number(guard.on), guard);
     if (failed) throw failed;
+  }
+}
+
+/** The values that a plan took from an earlier call. This stands for the trip to read them. */
+export function* requireAssumed(context: Context, { assumed = [] }: Batch, report: Report): Work {
+  const { live, readings } = context;
+  const holds = (id: number, name: string, value: unknown) =>
+    live.exists(id) && JSON.stringify(present(context, id, name)) === JSON.stringify(value);
+  for (const [id, name, value] of assumed) {
+    if (!readings.hasTimeFor({ objects: 1, reads: 10 })) yield 0;
+    if (holds(id, name, value)) continue;
+    report.outdated = true;
+    throw new Stop("STALE", "The Set has changed since it was read. Plan again.");
   }
 }
 

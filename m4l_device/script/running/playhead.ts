@@ -1,7 +1,8 @@
 // A new Arrangement clip takes the playhead with it (elleural/ableton-mcp, Live 12.4.6). It is put
 // back before the turn ends, so that the musician keeps their place and no temporary clip plays.
 
-import type { Live } from "../live/api";
+import type { Context } from "../context";
+import { fresh } from "./checks";
 
 /** In beats. A running playhead that is further than this from where it was has jumped. */
 const JUMP = 0.25;
@@ -11,10 +12,10 @@ export class Playhead {
   private rested: number | null = null;
   private pending: { time: number; playing: boolean; clipAt: number } | null = null;
 
-  constructor(private readonly live: Live) {}
+  constructor(private readonly context: Context) {}
 
   beforeClipAt(clipAt: number): void {
-    const { live } = this;
+    const { live } = this.context;
     if (this.pending) {
       this.pending.clipAt = clipAt;
       return;
@@ -32,7 +33,8 @@ export class Playhead {
   }
 
   putBack(): void {
-    const { live, pending } = this;
+    const { context, pending } = this;
+    const { live } = context;
     this.pending = null;
     if (!pending) return;
     if (pending.playing) {
@@ -40,7 +42,7 @@ export class Playhead {
       const now = live.number(live.song, "current_song_time");
       if (Math.abs(now - pending.clipAt) > JUMP || Math.abs(now - pending.time) <= JUMP) return;
     }
-    const end = live.number(live.song, "song_length");
+    const end = Number(fresh(context, live.song, "song_length"));
     live.set(live.song, "current_song_time", Math.min(pending.time, end));
   }
 }

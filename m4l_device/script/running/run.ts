@@ -85,7 +85,7 @@ export class Run implements Running, Resting {
     this.deadline = new Deadline(approval.deadline);
     this.guards = new Guards(context, program.guards);
     this.made = new MadeObjects(context, report);
-    this.playhead = new Playhead(context.live);
+    this.playhead = new Playhead(context);
     this.writes = new Writes(context, this);
     this.timing = new Timing(context, this);
     this.branches = new Branches(context, program.steps, report, (index) => this.step(index));
@@ -205,6 +205,8 @@ export class Run implements Running, Resting {
     }
     this.ending = true;
     yield* this.context.songControls.awaitReturn(this.timing.launches.loopers);
+    // It is a write, after which the values of the last look would have to be read again.
+    this.playhead.putBack();
     yield* this.made.seal();
     if (this.writes.unmet) throw this.writes.unmet;
   }

@@ -235,7 +235,6 @@ export class Writes {
   }
 
   private begin(target: number, asLeft: boolean): void {
-    this.context.readings.forget();
     this.context.observedNotes.forget(target);
     this.run.made.noteWrite(target, asLeft);
     this.context.remote.beginStep();

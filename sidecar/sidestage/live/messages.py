@@ -93,6 +93,8 @@ class Report(Message):
     """The device armed it by itself, from what was saved with the Set."""
     goes_ahead: bool = False
     """It was stopped, but Live has been given something that cannot be withdrawn."""
+    outdated: bool = False
+    """It was refused at once, as a value that its plan assumed does not hold."""
 
     @property
     def fingerprints(self) -> dict[int, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sidestage.errors import Code, Refusal
+from sidestage.live.assumptions import MOST_ASSUMED, likely_values
 from sidestage.live.link import Device, Link, interrupted
 from sidestage.live.members import Member, members_of
 from sidestage.live.mirror import Entry, Key, Use
@@ -110,6 +111,9 @@ class View:
         self.more_follows = False
         """Another trip or a batch follows at once, so the device leaves new observers for later."""
         self.trips = 0
+        self.may_assume = False
+        """For a plan that is sent at once, along with what it has `assumed`."""
+        self.assumed: dict[Key, Any] = {}
         self._foreseen: list[tuple[int, Shape]] = []
         self._taken: list[tuple[Entry, int]] = []
         self._denied: dict[Key, float] = {}
@@ -152,11 +156,24 @@ class View:
                 if observe and self._denied:
                     await self._take_over_observers()
                 return
+            if self.may_assume and not self.trips and self._assume(wants):
+                continue
             while self._foreseen:
-                self._collect(*self._foreseen.pop(), True, wants)
+                owner, more = self._foreseen.pop()
+                asked = {name for each, names, _ in wants if each == owner for name in names}
+                self._collect(owner, {n: more[n] for n in more if n not in asked}, True, wants)
             self.trips += 1
             await self.link.read(wants, more_follows=self.more_follows)
         raise interrupted()
+
+    def _assume(self, wants: list[tuple[int, Shape, bool]]) -> bool:
+        keys = [(live_id, name) for live_id, names, _ in wants for name in names]
+        if not 0 < len(keys) <= MOST_ASSUMED - len(self.assumed):
+            return False
+        likely = likely_values(self.mirror, keys) or {}
+        for (live_id, name), value in likely.items():
+            self.values[live_id][name] = self.assumed[live_id, name] = value
+        return bool(likely)
 
     def rest(self) -> None:
         """No more follows, so the device may attach the observers that it has promised."""

@@ -264,6 +264,7 @@ class Draft(Guarding):
             stops=self.stops,
             cues=self.cues,
             next_cue=self.next_cue,
+            assumed=[(*key, value) for key, value in self.view.assumed.items()] or None,
         )
         return programs.to_wire(batch)
 

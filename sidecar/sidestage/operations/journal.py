@@ -41,10 +41,16 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, operation: Operation, token_hash: str | None = None) -> None:
+    def add(
+        self, operation: Operation, token_hash: str | None = None, replacing: str | None = None
+    ) -> None:
+        """It takes the place of the operation `replacing`, if that is still the newest."""
         self._write(
-            "INSERT INTO operations (id, token_hash, open, record) VALUES (?, ?, ?, ?)",
-            *(operation.id, token_hash, operation.open, operation.model_dump_json()),
+            "INSERT INTO operations (number, id, token_hash, open, record) VALUES ((SELECT number "
+            "FROM operations WHERE id = ? AND number = (SELECT max(number) FROM operations)), "
+            "?, ?, ?, ?) ON CONFLICT (number) DO UPDATE SET id = excluded.id, token_hash = "
+            "excluded.token_hash, open = excluded.open, lost_in = NULL, record = excluded.record",
+            *(replacing, operation.id, token_hash, operation.open, operation.model_dump_json()),
         )
 
     def update(self, operation: Operation) -> None:

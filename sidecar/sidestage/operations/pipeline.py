@@ -78,8 +78,8 @@ class Pipeline:
     ) -> dict[str, Any]:
         """The plan and its token or, with `apply`, the result of running it."""
 
-        async def plan_on(view: View) -> tuple[Draft, dict[str, Any]]:
-            draft, details = await self._draft(view, planner, expected, apply)
+        async def plan_on(view: View, *, assume: bool = False) -> tuple[Draft, dict[str, Any]]:
+            draft, details = await self._draft(view, planner, expected, apply, assume)
             program = draft.program()
             if not apply:
                 forecast, advice = await asyncio.gather(
@@ -90,13 +90,28 @@ class Pipeline:
             intent = draft.intent(tool, details).model_copy(update=noted_by(draft.view))
             return draft, self._issue(intent, program, draft.view, arguments_hash)
 
-        draft, planned = await with_view(self._link, plan_on)
+        draft, planned = await with_view(self._link, partial(plan_on, assume=apply))
         if not apply:
             return planned
+        result = await self._run_at_once(draft, planned, progress)
+        if draft.view.assumed and "error" in result and "operationId" in result:
+            report = self.tracker.get(result["operationId"]).report
+            if report and report.outdated:
+                draft, planned = await with_view(self._link, plan_on)
+                return await self._run_at_once(draft, planned, progress, replacing=report.id)
+        return result
+
+    async def _run_at_once(
+        self,
+        draft: Draft,
+        planned: dict[str, Any],
+        progress: Progress | None,
+        replacing: str | None = None,
+    ) -> dict[str, Any]:
         # It starts once the batch has been sent, and its reads travel right behind that.
         advising = asyncio.create_task(self._advice(draft))
         try:
-            result = await self.run(planned["confirmation"]["token"], progress)
+            result = await self.run(planned["confirmation"]["token"], progress, replacing=replacing)
             if "error" not in result and (advice := await advising):
                 result["warnings"] = [*result.get("warnings", ()), *advice]
             return result
@@ -114,7 +129,7 @@ class Pipeline:
             return []
 
     async def _draft(
-        self, view: View, planner: Planner, expected: int | None, apply: bool
+        self, view: View, planner: Planner, expected: int | None, apply: bool, assume: bool
     ) -> tuple[Draft, dict[str, Any]]:
         mirror = view.mirror
         if expected is not None and not mirror.floor <= expected <= mirror.version:
@@ -130,12 +145,21 @@ class Pipeline:
                 stateVersion=mirror.version,
             )
         draft = Draft(view, expected)
-        draft.view.more_follows = apply
+        draft.view.more_follows, draft.view.may_assume = apply, assume
         try:
-            details = await planner(draft)
-        finally:
-            # If an ID has shifted, any other complaint is about the wrong object.
-            draft.require_same_objects()
+            try:
+                details = await planner(draft)
+            finally:
+                draft.view.may_assume = False
+                # If an ID has shifted, any other complaint is about the wrong object.
+                draft.require_same_objects()
+        except Exception:
+            draft.view.rest()
+            if not draft.view.assumed:
+                raise
+            # Only the device tests assumed values, so no refusal may rest on them.
+            anew = View(view.link, view.device, since=view.opened)
+            return await self._draft(anew, planner, expected, apply, assume=False)
         if view.device.mode == "locked":
             draft.warnings.append("The device is Locked, and will refuse this until that changes.")
         return draft, details
@@ -154,7 +178,11 @@ class Pipeline:
         return {"dryRun": True, "plan": intent.plan, "confirmation": confirmation}
 
     async def run(
-        self, token: str, progress: Progress | None, claim: Claim | None = None
+        self,
+        token: str,
+        progress: Progress | None,
+        claim: Claim | None = None,
+        replacing: str | None = None,
     ) -> dict[str, Any]:
         """A token that is already spent gives its operation's outcome, and runs nothing."""
         token_hash = sha256(token)
@@ -168,7 +196,7 @@ class Pipeline:
             return await self.follow(spent.id, WAIT_SECONDS, progress)
         pending = self._pending.find(token, self._clock.now())
         _require_match(claim, pending)
-        operation = self._send(pending, token_hash)
+        operation = self._send(pending, token_hash, replacing)
         self._pending.spend(token)
         try:
             return await self.follow(operation.id, WAIT_SECONDS, progress, _is_set_going)
@@ -211,7 +239,7 @@ class Pipeline:
             if linked:
                 linked_at = self._clock.now()
 
-    def _send(self, pending: PendingPlan, token_hash: str) -> Operation:
+    def _send(self, pending: PendingPlan, token_hash: str, replacing: str | None) -> Operation:
         device = self._link.active
         if device is None or device.epoch != pending.epoch:
             raise Refusal(
@@ -226,7 +254,7 @@ class Pipeline:
             arguments_hash=pending.arguments_hash,
             plan_hash=pending.plan_hash,
         )
-        self.tracker.begin(operation, token_hash)
+        self.tracker.begin(operation, token_hash, replacing)
         if pending.previews:
             ended = [each for each in self.previews if each not in self.tracker.open]
             for each in ended[:-_PREVIEWS_KEPT]:

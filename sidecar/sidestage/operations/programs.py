@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
+from sidestage.live.assumptions import MOST_ASSUMED
 from sidestage.operations.steps import (
     MAX_REVERT_STEPS,
     CheckStep,
@@ -163,6 +164,8 @@ class Batch(Program):
     cues: Annotated[list[Cue], Field(max_length=MAX_CUES)] | None = None
     """The set list, in place of any other."""
     next_cue: Index | None = None
+    assumed: Annotated[list[tuple[int, str, Any]], Field(max_length=MOST_ASSUMED)] | None = None
+    """Values that the plan took from an earlier call, by object and member."""
 
 
 @cache

@@ -86,9 +86,9 @@ class Tracker:
             else:
                 self._publish("operations")
 
-    def begin(self, operation: Operation, token_hash: str) -> None:
+    def begin(self, operation: Operation, token_hash: str, replacing: str | None) -> None:
         self._save_the_unsaved()
-        self.journal.add(operation, token_hash)
+        self.journal.add(operation, token_hash, replacing)
         self.open[operation.id] = operation
         self._publish("operations")
 

@@ -70,7 +70,7 @@ def plan_tool(title: str, *, destructive: bool = True, more: str = "") -> Callab
         @wraps(body)
         async def plan(draft: Draft, args: Arguments) -> Json:
             details = await body(draft, args)
-            guard_positions(draft)
+            await guard_positions(draft)
             return details
 
         return Tool("plan", plan, title, False, destructive, False, OUTPUT_SCHEMA, more)

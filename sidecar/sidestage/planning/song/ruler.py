@@ -5,6 +5,7 @@ Live shows for its playhead and its loop brace. Before an approved plan writes, 
 asks Live for the bar at each place that the plan counted, which finds markers that are not saved.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,7 +18,9 @@ from sidestage.operations.draft import Draft
 from sidestage.planning.song.saved_set import saved_set
 
 SIGNATURE = shape("signature_numerator", "signature_denominator")
-SHOWN = SIGNATURE | shape("file_path", "ruler")
+_RULER = SIGNATURE | shape("file_path", "ruler")
+_LENGTHS = shape("song_length", "loop_length")
+SHOWN = _RULER | _LENGTHS
 """Load it along with other members of the song, to spare `song_ruler` a trip."""
 
 _MAX_GUARDED = 8
@@ -50,7 +53,8 @@ async def song_ruler(view: View) -> Ruler:
     """In a plan, it is as the steps so far leave it."""
     counting = _COUNTING.setdefault(view, _Counting())
     if counting.ruler is None:
-        shown = (await view.song.load(SHOWN))["ruler"]
+        view.load_with_next(view.song, _LENGTHS)
+        shown = (await view.song.load(_RULER))["ruler"]
         saved = await saved_set(view)
         counting.ruler = _agreed(saved.meters if saved else {}, shown)
     song = view.song
@@ -71,7 +75,7 @@ def note_relied_on(node: Node, member: str) -> None:
         counting.values[node, member] = None
 
 
-def guard_positions(draft: Draft) -> None:
+async def guard_positions(draft: Draft) -> None:
     """For a finished plan."""
     counting, song = _COUNTING.pop(draft.view, _Counting()), draft.view.song
     for node, member in counting.values:
@@ -82,7 +86,10 @@ def guard_positions(draft: Draft) -> None:
     # With markers, the signature follows the playhead.
     if len(ruler.markers) == 1:
         draft.depend_on(song, *SIGNATURE)
-    reach = song["ruler"]["reach"] + _PAST_THE_END
+    reach = _PAST_THE_END
+    if max(counting.beats) > reach:
+        lengths = draft.view.values[(await song.load(_LENGTHS)).id]
+        reach += math.floor(lengths["song_length"] - lengths["loop_length"])
     for beat in sorted({min(beat, reach) // 0.25 * 0.25 for beat in counting.beats})[
         -_MAX_GUARDED:
     ]:

@@ -11,7 +11,6 @@ from sidestage.operations.draft import Draft, Name
 from sidestage.operations.template import current_id
 from sidestage.planning.clips.basics import NOTES
 from sidestage.planning.clips.note_arguments import Range, given_notes, read_range
-from sidestage.planning.clips.note_records import EDITABLE
 from sidestage.planning.finders import find_clip
 from sidestage.planning.song.bars import SIGNATURE, plan_meter
 from sidestage.planning.song.playing import PLAYS, first_passes, never_played
@@ -44,7 +43,7 @@ async def edit_notes(draft: Draft, args: NoteEdit) -> Json:
         raise invalid("Give clipId for one clip, or else tracks and exceptTracks for the song.")
     given = None if args.track_id is None else await find_track(draft.view, args.track_id)
     clip = await find_clip(draft.view, args.clip_id, given)
-    await clip.load(PLAYS | SIGNATURE | EDITABLE | NOTES)
+    await clip.load(PLAYS | SIGNATURE | NOTES | shape("is_recording"))
     track = await track_of(clip).load(shape("name"))
     before = await editable_notes(draft, clip)
     draft.depend_on(clip, "notes_digest")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pydantic_core import to_json
 
 from sidestage.errors import Code, Refusal
+from sidestage.live.ids import track_of
 from sidestage.live.listener import MAX_MESSAGE
 from sidestage.live.messages import Report
 from sidestage.live.view import Node, shape
@@ -40,10 +41,14 @@ _OTHER_IDS = "The clip's notes have been replaced or edited. Read them again, th
 async def editable_notes(draft: Draft, clip: Node) -> list[Note]:
     """The clip's notes, or a refusal if Live would not take an edit to them."""
     notes = await notes_of(clip)
-    await clip.load(EDITABLE)
-    track = clip.only("canonical_parent")
-    if track.kind == "ClipSlot":
-        track = await track.only("canonical_parent").load(shape("name", "is_frozen"))
+    track = track_of(clip)
+    if track.kind != "Track":
+        # A revert has only the clip.
+        track = (await clip.load(EDITABLE)).only("canonical_parent")
+        if track.kind == "ClipSlot":
+            track = track.only("canonical_parent")
+    await track.load(shape("name", "is_frozen"))
+    await clip.load(shape("is_recording"))
     require_unfrozen(draft, track)
     require_finished(draft, clip)
     return notes

@@ -1,0 +1,46 @@
+"""Planning on values as they were last seen, in place of a trip to read them again.
+
+The device compares each with Live when the batch arrives, and refuses it whole if one differs. So
+a plan that runs has rested on the same values as after the trip.
+"""
+
+from typing import Any
+
+from sidestage.live.members import members_of
+from sidestage.live.mirror import Key, Mirror
+
+MOST_ASSUMED = 64
+"""The device tests so many in the turn of the first write."""
+_MOST_NOTES = 512
+_USUALLY = {"is_recording": False}
+_RULER_SHOWS = ("playhead", "loop_start")
+_UNKNOWN = object()
+
+
+def likely_values(mirror: Mirror, keys: list[Key]) -> dict[Key, Any] | None:
+    """None unless each is likely to hold, as a plan that is refused takes a trip more."""
+    values = {key: _likely(mirror, *key) for key in keys}
+    return None if any(value is _UNKNOWN for value in values.values()) else values
+
+
+def _likely(mirror: Mirror, live_id: int, name: str) -> Any:
+    kind = mirror.last_seen(live_id, "class")
+    member = members_of(kind).get(name)
+    if kind not in ("Clip", "Song") or member is None:
+        return _UNKNOWN
+    if member.needs and mirror.last_seen(live_id, member.needs) is False:
+        return None
+    entry = mirror.objects[live_id].get(name)
+    if entry is None:
+        return _USUALLY.get(name, _UNKNOWN)
+    if name in ("ruler", "song_length"):
+        holds = mirror.last_seen(live_id, "is_playing") is False
+        if name == "ruler":
+            shown = [None, *(beat for beat, _ in entry.value["bars"])]
+            holds &= all(mirror.last_seen(live_id, each) in shown for each in _RULER_SHOWS)
+    elif name == "notes":
+        holds = entry.value is not None and len(entry.value["pitch"]) <= _MOST_NOTES
+    else:
+        is_steady = member.read != "volatile" or name == "notes_ids"
+        holds = is_steady and not mirror.is_automated(live_id, name)
+    return entry.value if holds else _UNKNOWN
