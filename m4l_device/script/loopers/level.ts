@@ -48,6 +48,8 @@ export interface Level {
   followers: Map<number, number>;
   /** The effects whose settings must be alike already. */
   compared: Pair[];
+  /** Of the Looper's track, or of the chain that holds it. */
+  pan: number;
   /** To add to each send, which lies before the groups' faders. */
   sendGain: number;
   /** The tracks that only one of the loop and the take goes through. */
@@ -82,8 +84,14 @@ export function* levelOf(context: Context, looper: Looper, track: number): Work<
 
   const holders = holdersOf(live, looper.id);
   const [ofLooper, ofTake] = [new Chain(live), new Chain(live)];
+  let pan = 0;
   for (const { holder, after } of holders) {
+    const before = ofLooper.effects.length;
     yield* ofLooper.addDevices(after);
+    const own = mixerValue(live, holder, "panning", "value");
+    if (pan && (own || ofLooper.effects.length > before))
+      throw unlike(live, looper.track, "has an effect or a pan after the Looper's panned chain");
+    pan ||= own;
     if (holder === looper.track) continue;
     if (live.get(holder, "mute") || faderOf(live, holder) <= SILENT_DB)
       throw silent(looper.id, "is in a silent chain");
@@ -116,7 +124,7 @@ export function* levelOf(context: Context, looper: Looper, track: number): Work<
   const apart = [...from.tracks, ...to.tracks].filter(
     (id) => from.tracks.includes(id) !== to.tracks.includes(id),
   );
-  return { clipGain, sendGain, fader, followers, compared, apart };
+  return { clipGain, pan, sendGain, fader, followers, compared, apart };
 }
 
 /** For the effects that the musician has put there. It can take many turns. */
@@ -235,7 +243,7 @@ export function* carryLevel(
   copy(from, to, "crossfade_assign");
   const [volume = 0, pan = 0] = ["volume", "panning"].map((member) => live.number(to, member));
   if (fader !== null && !hasMoved(volume)) copy(volume, volume, "display_value", fader);
-  if (!hasMoved(pan)) copy(live.number(from, "panning"), pan, "value");
+  if (!hasMoved(pan)) copy(pan, pan, "value", level.pan);
   for (const [index, send] of live.ids(from, "sends").entries()) {
     if (turnIsFull(live)) yield 0;
     const target = live.ids(to, "sends")[index] ?? 0;
@@ -267,7 +275,11 @@ function wayOf(live: Live, first: number): Way {
 }
 
 function faderOf(live: Live, owner: number): number {
-  return live.number(live.number(live.number(owner, "mixer_device"), "volume"), "display_value");
+  return mixerValue(live, owner, "volume", "display_value");
+}
+
+function mixerValue(live: Live, owner: number, control: string, member: string): number {
+  return live.number(live.number(live.number(owner, "mixer_device"), control), member);
 }
 
 function isMain(live: Live, track: number): boolean {

@@ -132,6 +132,24 @@ async def test_a_groups_send_is_kept_and_a_track_that_listens_is_not_lost(start,
             layer(rig, device, track)
 
 
+async def test_a_take_is_panned_as_the_loopers_chain_is(start, tmp_path):
+    song = stage(tmp_path)
+    guitar, track = song.tracks[:2]
+    guitar.delete_device(0)
+    chain = guitar.load_device("Audio Effect Rack").add_chain()
+    device = chain.load_device("Looper")
+    chain.mixer_device.panning.turn(-1)
+    async with by_foot(start, song) as rig:
+        layer(rig, device, "Takes")
+        assert track.mixer_device.panning.value == -1
+        with rig.sim.musician():
+            guitar.mixer_device.panning.turn(0.5)
+        record(rig, 1, device)
+        stomp(rig, "Hand Over")
+        rig.advance(3)
+        assert rig.sim.panel().result.startswith("Kept, but: Guitar has an effect or a pan after")
+
+
 async def test_the_musicians_own_effects_are_compared_and_never_written(start, tmp_path):
     song = stage(tmp_path)
     guitar, track = song.tracks[:2]
