@@ -82,12 +82,16 @@ def mind_automation(draft: Draft, parameter: Node, what: str, *, guarded: bool =
         draft.depend_on(parameter, "automation_state")
     if parameter["automation_state"] != FOLLOWS_AUTOMATION:
         return
-    draft.warnings.append(
+    draft.warnings.append(overriding(parameter, what))
+    draft.view.assume(parameter, automation_state=OVERRIDDEN)
+    draft.on_revert(Step(draft.next_step), ResumeAutomation(on=parameter.id))
+
+
+def overriding(parameter: Node, what: str) -> str:
+    return (
         f"This overrides the automation of {what} on {parameter.address}. Revert, or Re-Enable "
         "Automation in Live, brings it back."
     )
-    draft.view.assume(parameter, automation_state=OVERRIDDEN)
-    draft.on_revert(Step(draft.next_step), ResumeAutomation(on=parameter.id))
 
 
 class ResumeAutomation(Undo, key="resume_automation"):

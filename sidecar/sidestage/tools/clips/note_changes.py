@@ -99,12 +99,12 @@ async def edit(draft: Draft, args: NoteEdit, before: list[Note], picked: Picked)
     return await work_on(len(before) + len(notes), compare)
 
 
-def edits_in_words(args: NoteEdit) -> list[str]:
-    """For the device's line."""
+def edits_in_words(args: NoteEdit, *, counted_too: bool = True) -> list[str]:
+    """For the device's line, which may give counts in place of adding and removing."""
     grid = args.grid.strip()
     asked = {
-        "REMOVE NOTES": args.remove,
-        "ADD NOTES": args.notes is not None or args.notation is not None,
+        "REMOVE NOTES": counted_too and args.remove,
+        "ADD NOTES": counted_too and (args.notes is not None or args.notation is not None),
         f"TRANSPOSE {args.transpose:+}{' in scale' * args.in_scale}": args.transpose,
         f"QUANTISE {args.quantise:.0%} to {grid}": args.quantise,
         f"SWING {args.swing:.0%} on {grid}": args.swing,

@@ -77,7 +77,7 @@ async def edit_notes(draft: Draft, args: NoteEdit) -> Json:
     compared = write_changes(draft, clip, before, changes)
     done = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
     # The counts say what is added and removed.
-    verb = ", ".join(w for w in edits_in_words(args) if not w.endswith(" NOTES")) or "EDIT"
+    verb = ", ".join(edits_in_words(args, counted_too=False)) or "EDIT"
     draft.line = [f"{verb} ", Name(clip["name"] or "clip"), " > ", Name(track["name"]), f": {done}"]
     draft.observed = {
         "clipId": current_id(clip),

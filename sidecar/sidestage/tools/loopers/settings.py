@@ -165,8 +165,8 @@ async def control_looper(draft: Draft, args: Control) -> Json:
     for each in args.parameters:
         edit = await set_parameter(draft, looper, each.name, each.value, relative=False)
         words.append(f"{edit.what} {edit.after}")
-    if args.action in _OCTAVES and any(word.startswith("Speed ") for word in words):
-        raise Refusal(Code.INVALID_ARGUMENT, f"Pass Speed or {args.action}, not both.")
+        if args.action in _OCTAVES and edit.what == "Speed":
+            raise Refusal(Code.INVALID_ARGUMENT, f"Pass Speed or {args.action}, not both.")
     if args.action is None and not words:
         raise Refusal(Code.INVALID_ARGUMENT, "Pass an action, or a setting to change.")
     if args.action:

@@ -21,6 +21,7 @@ from sidestage.planning.devices.amounts import amount_of
 from sidestage.planning.devices.levels import (
     CONTROL,
     mind_automation,
+    overriding,
     set_decibels,
     tempo_control,
     write_control,
@@ -191,7 +192,7 @@ async def _of_mixer(trial: Draft, track: Node, name: str, text: str) -> Edit:
 def _chosen(scope: Scope, trial: _Trial, track: Node, edit: Edit) -> Setting:
     node, member, value = trial.chosen
     scope.draft.view.positions += trial.view.positions
-    scope.draft.warnings += [each for each in trial.warnings if "automation" not in each]
+    scope.draft.warnings += [each for each in trial.warnings if each != overriding(node, edit.what)]
     if scope.stored:
         say = f"a macro has taken over {edit.what} on {name_of(track)}"
         scope.draft.guard(node, "is_enabled", Code.PARAMETER_DISABLED, say, is_=True)
