@@ -159,8 +159,9 @@ export class SetList {
   private move(by: number): void {
     const to = Math.min(Math.max(this.next + by, 0), this.cues.length);
     const verdict = to === this.next ? "Not moved" : "Moved";
+    const light = to === this.next ? "failed" : undefined;
     this.next = to;
-    this.panel.result(`${verdict}: ${this.cues[to]?.name ?? "nothing"} is next`);
+    this.panel.result(`${verdict}: ${this.cues[to]?.name ?? "nothing"} is next`, light);
     this.show();
   }
 

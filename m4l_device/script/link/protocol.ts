@@ -66,7 +66,9 @@ export interface Report {
   problems?: string[];
   restored?: boolean;
   /** It was stopped, but Live has been given something that cannot be withdrawn. */
-  goesAhead?: boolean;
+  goesAhead?: "launch" | "loop" | "tempo";
+  /** The names of the tracks on which a later launch or stop took its place. */
+  leftOut?: string;
   /** It was refused at once, as a value that its plan assumed does not hold. */
   outdated?: boolean;
   takes?: { round: number; at: number; report: Report }[];

@@ -175,8 +175,8 @@ export class Standing {
     let left = 1;
     const ended = () => {
       if (--left > 0 || reports.length === 0) return;
-      const { text, light } = answerTo(reports);
-      panel.result(text, light);
+      const { text, light, isOutcome } = answerTo(reports);
+      panel.result(text, light, isOutcome);
       context.chores.add(this.removeStopButtons());
       this.update();
     };
@@ -384,7 +384,6 @@ export class Standing {
       seenOperations.announce(report);
     }
     const total = (field: "kept" | "count") => this.loopers.reduce((n, each) => n + each[field], 0);
-    const count = `${total("kept")} of ${total("count")} takes kept`;
-    if (all.length > 0) panel.takes(this.armed ? count : `${count}. Ended`, this.armed);
+    if (all.length > 0) panel.takes(`${total("kept")} of ${total("count")}`, this.armed);
   }
 }

@@ -24,6 +24,8 @@ const SHOWN_FOR_MS = 120_000;
 /** A press this soon was meant for something else. */
 const TOO_SOON_MS = 300;
 const MAX_QUEUED = 16;
+/** Any other end of a request on display is news for the stage page. */
+const ORDINARY_ENDS = [BRAKED, "EXPIRED", "CANCELLED"];
 
 interface Request {
   batch: Batch;
@@ -274,8 +276,8 @@ export class Approvals {
       }
       const verdict = report.state === "refused" ? "Not run" : "Failed";
       if (report.code === BRAKED) panel.result(answerToReject(report, `${report.line}`), "failed");
-      else if (report.code) panel.result(`${verdict}: ${report.message}`, "failed");
-      else panel.result(`${doneWord(report)}: ${report.line}`, report.kept && "kept");
+      else if (report.code) panel.result(`${verdict}: ${report.message}`, "failed", true);
+      else panel.result(`${doneWord(report)}: ${report.line}`, report.kept && "kept", !report.kept);
       announce();
     });
     for (const other of report.state === "refused" ? [] : waiting)
@@ -296,7 +298,11 @@ export class Approvals {
     this.queue = this.queue.filter((request) => !which(request));
     if (!this.shown || !which(this.shown)) return;
     this.seenOperations.refuse(this.shown.report, reason);
-    this.panel.result(`${word}: ${this.shown.report.line}`);
+    this.panel.result(
+      `${word}: ${this.shown.report.line}`,
+      undefined,
+      ORDINARY_ENDS.includes(reason.code),
+    );
     this.takeDown();
   }
 

@@ -1,7 +1,6 @@
 // What the panel says of a cue or a request that ended early.
 
 import type { Report } from "../link/protocol";
-import { CLOSES, TOO_LATE } from "../timing/launches";
 import { cut } from "./wording";
 
 export const BRAKED = "CONFIRMATION_REJECTED";
@@ -13,7 +12,7 @@ export function shortName(name: string): string {
 }
 
 /** The performer knows why, and needs to know only what will happen all the same. */
-export function answerToReject({ message = "" }: Report, what: string): string {
-  if (message.includes(TOO_LATE)) return `Too late, it goes ahead: ${what}`;
-  return `Stopped${message.includes(CLOSES) ? ", but the loop closes" : ""}: ${what}`;
+export function answerToReject({ goesAhead }: Report, what: string): string {
+  if (goesAhead === "launch") return `Too late, it goes ahead: ${what}`;
+  return `Stopped${goesAhead === "loop" ? ", but the loop closes" : ""}: ${what}`;
 }

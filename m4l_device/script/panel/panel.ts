@@ -23,6 +23,7 @@ export class Panel {
     request: "",
     result: "",
     light: "",
+    isOutcome: false,
     at: 0,
     takes: "",
     armed: false,
@@ -60,8 +61,14 @@ export class Panel {
     this.send("countdown", "set", seconds);
   }
 
-  result(text: string, light?: Light): void {
-    Object.assign(this.texts, { result: plain(text), light: light ?? "", at: Date.now() });
+  /** `isOutcome` says that an operation's report tells as much. */
+  result(text: string, light?: Light, isOutcome = false): void {
+    Object.assign(this.texts, {
+      result: plain(text),
+      light: light ?? "",
+      isOutcome,
+      at: Date.now(),
+    });
     this.send("result", "set", cut(plain(text), RESULT_WIDTH));
     this.shine(light);
   }
@@ -70,9 +77,10 @@ export class Panel {
     this.send("cue", "set", cut(plain(text), CUE_WIDTH));
   }
 
-  takes(text: string, armed: boolean): void {
-    Object.assign(this.texts, { takes: text, armed });
-    this.send("takes", "set", text);
+  /** `count` is such as "3 of 5". */
+  takes(count: string, armed: boolean): void {
+    Object.assign(this.texts, { takes: count, armed });
+    this.send("takes", "set", count && `${count} takes kept${armed ? "" : ". Ended"}`);
     this.send("keep", "active", Number(armed));
     this.send("end", "active", Number(armed));
   }

@@ -9,12 +9,13 @@ const BEFORE_THE_TAKE: Record<string, string> = {
 };
 
 /** For a request or a cue that has done all that it was to. */
-export function doneWord({ kept = [] }: Report): string {
+export function doneWord({ kept = [], leftOut }: Report): string {
+  if (leftOut) return `Done, but not on ${leftOut}`;
   return kept.some(({ launch }) => launch && !launch.inPhase) ? "Done, from its top" : "Done";
 }
 
 /** Each report is one Looper's. */
-export function answerTo(reports: Report[]): { text: string; light: Light } {
+export function answerTo(reports: Report[]): { text: string; light: Light; isOutcome?: boolean } {
   const kept = reports.flatMap((report) => report.kept ?? []);
   const names = kept.map((take) => take.name).join(", ");
   const failed = reports.find((report) => report.code);
@@ -28,7 +29,7 @@ export function answerTo(reports: Report[]): { text: string; light: Light } {
     return { text: `Not kept: ${which} empty`, light: "failed" };
   }
   const launches = kept.flatMap((take) => take.launch ?? []);
-  if (launches.length === 0) return { text: `Kept: ${names}`, light: "kept" };
+  if (launches.length === 0) return { text: `Kept: ${names}`, light: "kept", isOutcome: true };
   const notes = [
     launches.some((launch) => !launch.inPhase) && "from its top",
     kept.some((take) => take.launch && !take.cleared) && "not cleared",

@@ -272,7 +272,7 @@ export class Run implements Running, Resting {
         return value;
       }
       case "call":
-        if (!this.timing.laterCalls.allow(this.program, index, report.results)) return undefined;
+        if (!this.timing.allows(this.program, index)) return undefined;
         return yield* this.writes.call(index, step);
       case "keep":
         return yield* keep(context, this, index, step);
@@ -308,7 +308,10 @@ export class Run implements Running, Resting {
       return yield* compareNotes(this.context, this, id, step.notes, step);
     const lacks = step.lacks ? resolve(step.lacks, this.report.results) : undefined;
     const attempt = () => failure(this.context, id, { ...step, lacks });
-    yield* this.until(step.withinMs, attempt);
+    if (attempt()) {
+      if (step.code === "OVERTAKEN" && (yield* this.timing.leftOut.excuses(id))) return undefined;
+      yield* this.until(step.withinMs, attempt);
+    }
     if (lacks) this.made.forget(lacks);
     else
       this.notePassed(() => {
@@ -379,7 +382,6 @@ export class Run implements Running, Resting {
     const { report } = this;
     this.finished = true;
     this.releaseAll();
-    this.timing.end();
     report.state = !stop
       ? "done"
       : report.wrote.length > 0 && !stop.takenBack
@@ -387,6 +389,7 @@ export class Run implements Running, Resting {
         : "refused";
     if (stop)
       Object.assign(report, { code: stop.code, message: stop.message, actual: stop.actual });
+    this.timing.end(this.halt);
   }
 }
 

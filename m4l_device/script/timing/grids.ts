@@ -69,7 +69,7 @@ export function* gridFor(timing: Timing, line: Line, id: number, name: string): 
  * under (Producer Pal, Live 12.4). `call` can be given a write to make in its place.
  */
 export function callOnLine(
-  { context, launches }: Timing,
+  { context, launches, leftOut }: Timing,
   { id, name, effects, songGoesOn }: ResolvedWrite,
   line: Line | undefined,
   grid: number | undefined,
@@ -96,13 +96,14 @@ export function callOnLine(
     under(live, looper.control("Quantization"), "value", grid ?? GLOBAL, () => call(write));
     return;
   }
-  if (effects.rules.some((rule) => rule === "fires" || rule === "stopsClips"))
-    launches.note(id, line?.beats);
-  const clip = grid && className === "ClipSlot" ? live.number(id, "clip") : 0;
-  if (!grid) call();
-  else if (clip) under(live, clip, "launch_quantization", grid, call);
-  else under(live, live.song, SONG_GRID, grid, call);
-  launches.fireAgain(line?.byHand ?? []);
+  leftOut.callAround(id, line?.byHand ?? [], () => {
+    if (effects.rules.some((rule) => rule === "fires" || rule === "stopsClips"))
+      launches.note(id, line?.beats);
+    const clip = grid && className === "ClipSlot" ? live.number(id, "clip") : 0;
+    if (!grid) call();
+    else if (clip) under(live, clip, "launch_quantization", grid, call);
+    else under(live, live.song, SONG_GRID, grid, call);
+  });
 }
 
 function under(live: Live, id: number, member: string, grid: number, call: () => void): void {

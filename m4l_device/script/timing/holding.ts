@@ -3,13 +3,14 @@
 
 import type { Context } from "../context";
 import { asStop, type Hold, Stop } from "../link/protocol";
-import type { Live } from "../live/api";
 import { STOPPING } from "../live/constants";
 import { resolve } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
+import { type ByHand, TracksSeen } from "./by-hand";
 import { launchGrid, MISSED_MS } from "./grids";
 import { msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
+import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf } from "./tracks";
 
 const LEAD_BEATS = 1;
 /** With less time, some of what belongs together would reach Live after the line. */
@@ -43,70 +44,69 @@ export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
 }
 
 function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
-  const { live, clock } = timing.context;
-  const before = new Map<number, number>();
+  const { live, clock, takesTracks } = timing.context;
+  const seen = new TracksSeen(timing);
   const due: number[] = [];
   let hasOwnGrid = false;
   for (const id of ids) {
     const isSlot = live.classOf(id) === "ClipSlot";
-    for (const [track, clip] of yield* reachedBy(live, id)) {
+    const own = trackOf(live, id);
+    for (const track of own ? [own] : live.ids(live.song, "tracks")) {
       if (turnIsFull(live)) yield 0;
-      before.set(track, live.number(track, "fired_slot_index"));
-      const own = clip && (line.byLive || !isSlot) ? live.number(clip, "launch_quantization") : 0;
-      const grid = own ? launchGrid(live, own) : undefined;
+      // In a very large Set, looking must not make the launch late.
+      if (!own && timing.toBars(line.bars) <= LEAD_BEATS) break;
+      if (!live.exists(track) || live.get(track, "is_foldable")) continue;
+      const row = rowOn(live, id, track);
+      if (row === null) continue;
+      seen.note(track);
+      const slot = live.ids(track, "clip_slots")[row];
+      const clip = slot && (line.byLive || !isSlot) ? live.number(slot, "clip") : 0;
+      const setting = clip && live.number(clip, "launch_quantization");
+      const grid = setting ? launchGrid(live, setting) : undefined;
       const beats = grid ? clock.lineAfter(grid) : timing.now().beats;
-      due.push(own ? timing.lineAt(beats).bars : line.bars);
-      hasOwnGrid ||= isSlot && own > 0;
+      due.push(setting ? timing.lineAt(beats).bars : line.bars);
+      hasOwnGrid ||= isSlot && setting > 0;
     }
   }
+  // No scene reaches these, but a cue that starts a song stops them.
+  for (const track of takesTracks) if (live.exists(track)) seen.note(track);
   const first = due.length > 0 ? Math.min(...due) : line.bars;
   yield* timing.until(() => timing.toBars(first), LEAD_BEATS);
-  const byHand = yield* launchedSince(live, before);
-  if (isOvertaken(live, ids, [...before.keys()], byHand))
-    throw new Stop("OVERTAKEN", "Another launch or stop took its place.");
+  const left = msIn(Math.abs(timing.toBars(line.bars)), timing.now().tempo);
+  const byHand = yield* seen.changesByHand(Math.max(LONGEST_LOOK_MS, left / 2));
+  if (byHand.length > 0) yield* requireStillWanted(timing, ids, byHand, seen.linePassed());
   return { ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line)), byHand };
 }
 
-/** Each track that the launch or stop reaches, with the clip that it starts there. */
-function* reachedBy(live: Live, id: number): Work<[track: number, clip: number][]> {
-  const className = live.classOf(id);
-  if (className === "Track") return [[id, 0]];
-  if (className === "ClipSlot")
-    return [[live.number(id, "canonical_parent"), live.number(id, "clip")]];
-  const row = live.ids(live.song, "scenes").indexOf(id);
-  const reached: [number, number][] = [];
-  for (const track of live.ids(live.song, "tracks")) {
-    if (turnIsFull(live)) yield 0;
-    if (!live.exists(track) || live.get(track, "is_foldable")) continue;
-    const slot = live.ids(track, "clip_slots")[row];
-    const clip = slot ? live.number(slot, "clip") : 0;
-    if (!slot || clip || live.get(slot, "has_stop_button")) reached.push([track, clip]);
+/** It gives way whole where nothing is left of it, or where it cannot leave a track alone. */
+function* requireStillWanted(timing: Timing, ids: number[], byHand: ByHand[], linePassed: boolean) {
+  const { live } = timing.context;
+  const isTaken = (id: number) =>
+    byHand.some(({ track, row }) => track === trackOf(live, id) && row !== rowOn(live, id, track));
+  if (ids.every(isTaken) || (yield* sceneIsReplaced(timing, ids, byHand, linePassed)))
+    throw new Stop("OVERTAKEN", "Another launch or stop took its place.");
+  for (const { track, waits } of byHand) {
+    const reaches = (id: number) => !trackOf(live, id) && rowOn(live, id, track) !== null;
+    if (waits || !ids.some(reaches) || timing.launches.canCarryOn(track)) continue;
+    const what = playsArrangement(live, track) ? "play the Arrangement" : "record";
+    throw new Stop("OVERTAKEN", `${live.get(track, "name")} has begun to ${what} since.`);
   }
-  return reached;
-}
-
-function* launchedSince(live: Live, before: Map<number, number>): Work<[number, number][]> {
-  const launched: [number, number][] = [];
-  for (const [track, was] of before) {
-    if (turnIsFull(live)) yield 0;
-    const row = live.exists(track) ? live.number(track, "fired_slot_index") : was;
-    if (row !== was && (row >= 0 || row === STOPPING)) launched.push([track, row]);
-  }
-  return launched;
 }
 
 /** Had Live held the launch, another scene or Stop All Clips would have replaced all of it. */
-function isOvertaken(live: Live, ids: number[], tracks: number[], byHand: [number, number][]) {
+function* sceneIsReplaced(timing: Timing, ids: number[], byHand: ByHand[], linePassed: boolean) {
+  const { live } = timing.context;
   const scenes = live.ids(live.song, "scenes");
-  if (byHand.length === 0 || !ids.some((id) => scenes.includes(id))) return false;
+  if (!ids.some((id) => scenes.includes(id))) return false;
   const isOther = (scene = 0) => scene && !ids.includes(scene) && live.get(scene, "is_triggered");
-  const stopped = byHand.flatMap(([track, row]) => (row === STOPPING ? [track] : []));
-  const fallsSilent = (track: number) =>
-    stopped.includes(track) || !live.exists(track) || live.number(track, "playing_slot_index") < 0;
-  return (
-    byHand.some(([, row]) => isOther(scenes[row])) ||
-    (stopped.length > 0 && tracks.every(fallsSilent))
-  );
+  if (byHand.some(({ row }) => isOther(scenes[row]))) return true;
+  const stopped = byHand.flatMap(({ track, row }) => (row === STOPPING ? [track] : []));
+  const begun = byHand.flatMap(({ row, waits }) => (linePassed && !waits ? [row] : []));
+  if (stopped.length + begun.length === 0) return false;
+  const rows = yield* playingRows(live);
+  const fallsSilent = ([track, row]: [number, number]) => row < 0 || stopped.includes(track);
+  const allStop = stopped.length === byHand.length && [...rows].every(fallsSilent);
+  return allStop || (yield* playsOtherScene(live, rows, ids, begun));
 }
 
 function* stillAhead(timing: Timing, line: Line): Work<Line> {

@@ -6,9 +6,12 @@ import { type CallStep, type Program, Stop } from "../link/protocol";
 import { type Results, resolve } from "../running/values";
 
 const STARTS = ["fire", "play", "record", "overdub"];
+/** Live may show a launch as waiting only some turns after the call (elleural/ableton-mcp). */
+export const UNSEEN_MS = 150;
 
 interface Call {
   number: number;
+  at: number;
   by: LaterCalls;
 }
 
@@ -26,6 +29,7 @@ export function goesBack({ steps, cleanUps = [] }: Program, index: number): bool
 export class LaterCalls {
   /** Everything has been stopped, or the next song has begun. */
   areCalledOff = false;
+  private readonly began = ++calls;
   private first = Number.POSITIVE_INFINITY;
   private readonly last: Map<number, Call>;
 
@@ -35,8 +39,20 @@ export class LaterCalls {
   }
 
   note(id: number): void {
-    this.last.set(id, { number: ++calls, by: this });
+    this.last.set(id, { number: ++calls, at: Date.now(), by: this });
     this.first = Math.min(this.first, calls);
+  }
+
+  /** Whether this run, or one that began before it, has lately fired the row or stopped the track. */
+  gaveEarlier(track: number, row: number, since: number): boolean {
+    const { live } = this.context;
+    const scenes = live.ids(live.song, "scenes");
+    const ids =
+      row < 0 ? [track, live.song, ...scenes] : [live.ids(track, "clip_slots")[row], scenes[row]];
+    return ids.some((id) => {
+      const call = this.last.get(id ?? 0);
+      return !!call && call.by.began <= this.began && call.at > since - UNSEEN_MS;
+    });
   }
 
   /** False for a way back that is no longer wanted. It throws for any other start. */

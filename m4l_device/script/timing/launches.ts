@@ -4,15 +4,21 @@
 import type { Context } from "../context";
 import type { Report, Stop } from "../link/protocol";
 import type { Live } from "../live/api";
-import { NOTHING, STOPPING } from "../live/constants";
+import { STOPPING } from "../live/constants";
 import { type Looper, RECORD, STOP } from "../loopers/looper";
 import { turnIsFull, type Work } from "../turns/work";
+import type { ByHand } from "./by-hand";
 import type { LaterCalls } from "./later-calls";
+import { beatsIn } from "./song-clock";
+import { playsArrangement, trackOf } from "./tracks";
 
 const TRIGGER_MODE = 0;
 const NO_GRID = 1;
-export const TOO_LATE = " Live had the launch already, and goes ahead with it.";
-export const CLOSES = " A Looper that records cannot be told to go on, so its loop still closes.";
+export const GOES_AHEAD = {
+  launch: "Live had the launch already, and goes ahead with it.",
+  loop: "A Looper that records cannot be told to go on, so its loop still closes.",
+  tempo: "Live had the scene already, so its tempo and meter may still come.",
+};
 /** Live takes a launch up a turn later at the earliest (elleural/ableton-mcp). */
 const TAKEN_UP_MS = 60;
 
@@ -23,6 +29,8 @@ interface Given {
   /** In played beats, for what Live does not show as waiting. */
   line?: number;
   tempoIsHeld?: boolean;
+  /** Live has shown it as waiting. */
+  seen?: boolean;
 }
 
 interface Press {
@@ -43,6 +51,8 @@ export class Launches {
   goesAhead = false;
   private given: Given[] = [];
   private presses: Press[] = [];
+  /** The settings of clips that were changed to launch them again, with what they were. */
+  private borrowed: [clip: number, member: string, was: unknown][] = [];
   private readonly live: Live;
 
   constructor(
@@ -91,14 +101,27 @@ export class Launches {
     );
   }
 
-  /** What the musician fired came after the request, so it must reach Live after it too. */
-  fireAgain(byHand: [track: number, row: number][]): void {
+  /** Just after a call that reaches these tracks. What came after the request must come after it. */
+  giveBack(byHand: ByHand[]): void {
     const { live } = this;
-    for (const [track, row] of byHand.filter(([id]) => live.exists(id))) {
+    for (const { track, row, waits } of byHand) {
       const slot = live.ids(track, "clip_slots")[row];
-      if (slot) live.call(slot, "fire", []);
+      if (!waits) this.carryOn(track);
+      else if (slot) live.call(slot, "fire", []);
       else live.call(track, "stop_all_clips", []);
     }
+    if (this.borrowed.length > 0) this.context.chores.add(this.putBack());
+  }
+
+  /** The scene that Live kept until its line, if that was the run's last call for the track. */
+  sceneFor(track: number): number {
+    const { live } = this;
+    const last = this.given.find(
+      ({ id }) => live.exists(id) && (trackOf(live, id) || track) === track,
+    );
+    if (!last?.seen || live.classOf(last.id) !== "Scene") return 0;
+    const { beats, tempo } = this.context.clock.now();
+    return beats + beatsIn(TAKEN_UP_MS, tempo) >= (last.line ?? 0) ? last.id : 0;
   }
 
   /** Whether a launch or stop of these could not be withdrawn, as far as the time allows to look. */
@@ -106,10 +129,9 @@ export class Launches {
     const { live } = this;
     const end = Date.now() + withinMs;
     for (const id of ids) {
-      const className = live.classOf(id);
-      if (className === "Scene" && this.changesTime(id)) return true;
-      const own = className === "ClipSlot" ? live.number(id, "canonical_parent") : id;
-      for (const track of live.classOf(own) === "Track" ? [own] : live.ids(live.song, "tracks")) {
+      if (this.changesTime(id)) return true;
+      const own = trackOf(live, id);
+      for (const track of own ? [own] : live.ids(live.song, "tracks")) {
         if (Date.now() >= end) return false;
         if (turnIsFull(live)) yield 0;
         if (live.exists(track) && !this.canCarryOn(track)) return true;
@@ -131,6 +153,8 @@ export class Launches {
   waits(id: number): boolean {
     const waits = [true, STOPPING].includes(this.live.get(id, this.memberOf(id)) as number);
     this.seen ||= waits;
+    const given = this.given.find((each) => each.id === id);
+    if (given) given.seen ||= waits;
     return waits;
   }
 
@@ -151,13 +175,18 @@ export class Launches {
     if (given) given.before = undefined;
   }
 
-  /** For a run that was stopped. Whatever overtook it has replaced its launches already. */
+  /** For a run that was stopped. */
   *giveUp(halt: Stop, report: Report): Work {
-    if (halt.code === "OVERTAKEN" || !this.hasGiven) return;
-    if (this.goesAhead || !(yield* this.withdraw())) halt.message += TOO_LATE;
-    else if (this.pressesAhead.length > 0) halt.message += CLOSES;
-    else return;
-    report.goesAhead = true;
+    if (!this.hasGiven) return;
+    if (halt.code === "OVERTAKEN") {
+      // That has replaced its launches, but a stop is no scene.
+      yield* this.leaveTurn();
+      const comes = ({ id }: Given) =>
+        this.live.exists(id) && this.changesTime(id) && this.waits(id);
+      if (this.given.some(comes)) report.goesAhead = "tempo";
+    } else if (this.goesAhead || !(yield* this.withdraw())) report.goesAhead = "launch";
+    else if (this.pressesAhead.length > 0) report.goesAhead = "loop";
+    if (report.goesAhead) halt.message += ` ${GOES_AHEAD[report.goesAhead]}`;
   }
 
   withdrawPresses(): void {
@@ -199,27 +228,25 @@ export class Launches {
       if (!live.get(track, "is_foldable")) waiting.push(track);
     }
     this.withdrawPresses();
-    const restore: number[] = [];
     for (const track of waiting) {
       if (turnIsFull(live)) yield 0;
-      if (live.exists(track)) this.carryOn(track, restore);
+      if (live.exists(track)) this.carryOn(track);
     }
-    if (restore.length > 0) yield* pause();
-    for (const clip of restore) if (live.exists(clip)) live.set(clip, "legato", false);
+    if (this.borrowed.length > 0) yield* this.putBack();
     this.given = [];
     return true;
   }
 
-  private canCarryOn(track: number): boolean {
+  canCarryOn(track: number): boolean {
     const { live } = this;
     if (live.get(track, "is_foldable")) return true;
-    const playing = live.number(track, "playing_slot_index");
-    if (playing < 0) return !this.playsArrangement(track);
-    return this.canRelaunch(live.number(live.ids(track, "clip_slots")[playing] ?? 0, "clip"));
+    const slot = live.ids(track, "clip_slots")[live.number(track, "playing_slot_index")];
+    const clip = slot && live.number(slot, "clip");
+    return clip ? !live.get(clip, "is_recording") : !playsArrangement(live, track);
   }
 
   /** Replace what the track waits for with what it is doing. */
-  private carryOn(track: number, restore: number[]): void {
+  private carryOn(track: number): void {
     const { live } = this;
     const playing = live.number(track, "playing_slot_index");
     const slot = live.ids(track, "clip_slots")[playing];
@@ -228,12 +255,24 @@ export class Launches {
       return;
     }
     const clip = live.number(slot, "clip");
-    if (!live.get(clip, "legato")) restore.push(clip);
+    // A clip in Toggle mode might stop.
+    for (const [member, value] of Object.entries({ legato: true, launch_mode: TRIGGER_MODE })) {
+      const was = live.get(clip, member);
+      if (was === value) continue;
+      this.borrowed.push([clip, member, was]);
+      live.set(clip, member, value);
+    }
     const grid = live.get(clip, "launch_quantization");
-    live.set(clip, "legato", true);
     live.set(clip, "launch_quantization", NO_GRID);
     live.call(slot, "fire", []);
     live.set(clip, "launch_quantization", grid);
+  }
+
+  private *putBack(): Work {
+    const { live } = this;
+    const borrowed = this.borrowed.splice(0);
+    yield* pause();
+    for (const [clip, member, was] of borrowed) if (live.exists(clip)) live.set(clip, member, was);
   }
 
   /** A scene's tempo and meter give way only to another scene. This fires one that changes nothing. */
@@ -270,11 +309,12 @@ export class Launches {
     if (clip) return playing === row && this.canRelaunch(clip);
     if (!live.get(slot, "has_stop_button")) return true;
     const isArmed = live.get(track, "arm") || live.get(track, "implicit_arm");
-    return playing < 0 && !isArmed && !this.playsArrangement(track);
+    return playing < 0 && !isArmed && !playsArrangement(live, track);
   }
 
   private changesTime(scene: number): boolean {
     const { live } = this;
+    if (live.classOf(scene) !== "Scene") return false;
     const differs = (own: string, songs: string) => {
       const value = live.number(scene, own);
       return value > 0 && Math.abs(value - live.number(live.song, songs)) > 0.005;
@@ -291,12 +331,6 @@ export class Launches {
     return (
       !!clip && live.get(clip, "launch_mode") === TRIGGER_MODE && !live.get(clip, "is_recording")
     );
-  }
-
-  private playsArrangement(track: number): boolean {
-    const { live } = this;
-    const isIdle = live.number(track, "playing_slot_index") === NOTHING;
-    return isIdle && live.ids(track, "arrangement_clips").length > 0;
   }
 }
 

@@ -1,10 +1,13 @@
 // One run's hold on musical time. It lasts from the run's first wait to its end.
 
 import type { Context } from "../context";
-import { type Report, Stop } from "../link/protocol";
+import { type CallStep, type Program, type Report, Stop } from "../link/protocol";
+import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
-import { LaterCalls } from "./later-calls";
-import { Launches } from "./launches";
+import type { ByHand } from "./by-hand";
+import { goesBack, LaterCalls } from "./later-calls";
+import { GOES_AHEAD, Launches } from "./launches";
+import { LeftOut } from "./left-out";
 import { beatsIn, type Moment, msIn } from "./song-clock";
 
 /** A write this much too soon is nearer the line than one in the next turn would be. */
@@ -23,8 +26,8 @@ export interface Line {
   byLive?: boolean;
   /** It is the first of those two. */
   onGrid?: boolean;
-  /** By track, the row or the stop that the musician has fired while the launch was held. */
-  byHand?: [track: number, row: number][];
+  /** What has been launched or stopped while the launch was held. */
+  byHand?: ByHand[];
 }
 
 /** What a wait needs of its run. */
@@ -40,6 +43,7 @@ export interface Resting {
 export class Timing {
   readonly launches: Launches;
   readonly laterCalls: LaterCalls;
+  readonly leftOut: LeftOut;
   private stops = 0;
   private wasPlaying = false;
   private standstill: { since: number; looks: number } | null = null;
@@ -51,6 +55,7 @@ export class Timing {
   ) {
     this.laterCalls = new LaterCalls(context);
     this.launches = new Launches(context, this.laterCalls);
+    this.leftOut = new LeftOut(context.live, this.launches);
   }
 
   now(): Moment {
@@ -131,7 +136,20 @@ export class Timing {
     return !!still && ++still.looks > STANDSTILL_LOOKS && Date.now() - still.since > STANDSTILL_MS;
   }
 
-  end(): void {
+  /** False for a call that would undo what came after the run's own. */
+  allows(program: Program, index: number): boolean {
+    const { results } = this.run.report;
+    const { on } = program.steps[index] as CallStep;
+    if (goesBack(program, index) && this.leftOut.has(resolve(on, results))) return false;
+    return this.laterCalls.allow(program, index, results);
+  }
+
+  /** Once the report has its outcome. `halt` is what the run was told to stop for. */
+  end(halt: Stop | null): void {
+    const { report } = this.run;
+    if (halt && !report.code && this.launches.goesAhead)
+      report.message = `${halt.message} That came too late. ${GOES_AHEAD.launch}`;
+    this.leftOut.tell(report);
     for (const release of this.releases) release();
   }
 }

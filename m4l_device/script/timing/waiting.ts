@@ -5,13 +5,12 @@ import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
 import { launchGrid } from "./grids";
 import { hold } from "./holding";
+import { UNSEEN_MS } from "./later-calls";
 import { beatsIn, modulo, msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
 const EIGHTH = 0.5;
 const SIXTEENTH = 0.25;
-/** Live may show a launch as waiting only some turns after the call (elleural/ableton-mcp). */
-const UNSEEN_MS = 150;
 const UNSEEN_POLL_MS = 10;
 /** How much later than the music Live may show a launch or a jump. */
 const LAG_MS = 80;
@@ -124,6 +123,8 @@ function* launch(timing: Timing, id: number, { step, ahead }: Launch): Work<Line
   const { context, launches, run } = timing;
   const { clock, observers } = context;
   const expected = step === undefined ? null : timing.lineOf(step);
+  if (expected && timing.leftOut.skipped.has(id))
+    return yield* timing.until(() => timing.toBars(expected.bars));
   const isDue = () => expected && timing.now().playing && timing.toBars(expected.bars) <= 0;
   yield* launches.leaveTurn();
   while (!launches.waits(id) && !isDue() && Date.now() - launches.givenAt < UNSEEN_MS) {

@@ -91,7 +91,7 @@ class Report(Message):
     problems: list[str] = []
     restored: bool = False
     """The device armed it by itself, from what was saved with the Set."""
-    goes_ahead: bool = False
+    goes_ahead: Literal["launch", "loop", "tempo"] | None = None
     """It was stopped, but Live has been given something that cannot be withdrawn."""
     outdated: bool = False
     """It was refused at once, as a value that its plan assumed does not hold."""
@@ -119,9 +119,12 @@ class PanelTexts(Message):
     request: str = ""
     result: str = ""
     light: str = ""
+    is_outcome: bool = False
+    """An operation's report says as much as the result does."""
     at: float = 0
     """When the result was shown, in Unix milliseconds."""
     takes: str = ""
+    """How many are kept, of how many."""
     armed: bool = False
     waits: str = ""
     """The cues and requests that wait or fade."""

@@ -1,5 +1,7 @@
 """Launches that Live could not take back, which the device holds until just before their line."""
 
+import asyncio
+
 import pytest
 
 from sidestage.sim.live.looper import PLAY, RECORD, STOP
@@ -11,12 +13,14 @@ from tests.tools.transport.timed import (
     edges,
     from_the_top,
     outcome,
+    scheduled,
     until,
 )
 
 pytestmark = pytest.mark.anyio
 
 TOGGLE = 2
+STOPPING = -2
 
 
 async def add_songs(rig):
@@ -71,17 +75,55 @@ async def test_reject_stops_them_unheard_and_otherwise_they_are_on_time(start):
             assert ended == pytest.approx(2 * BAR_MS, abs=0.01), asked
 
 
-async def test_reject_in_the_last_beat_says_that_it_is_too_late(studio):
+async def test_in_the_last_beat_everyone_is_told_what_goes_ahead(studio):
     await add_songs(studio)
+    song = studio.sim.song
+    for way in ("Reject", "cancel", "stop_all"):
+        async with studio.musician():
+            song.edit(tempo=120, signature_numerator=4)
+        top = await from_the_top(studio)
+        asked = await scheduled(studio, action="launch", sceneId="Bridge", at="bar")
+        until(studio, top + BAR_MS - 400)
+        if way == "stop_all":
+            running = studio.apply(await studio.plan("perform", action="stop_all"))
+            await studio.until(lambda: song.track("Drums").fired_slot_index == STOPPING)
+        elif way == "cancel":
+            cancel = studio.call("cancel_operation", operationId=asked["operationId"])
+            running = asyncio.ensure_future(cancel)
+            await studio.until(lambda: "Too late" in studio.sim.panel().result)
+        else:
+            studio.sim.click("Reject")
+            studio.advance(0.05)
+            assert studio.sim.panel().result == "Too late: the launch goes ahead"
+        until(studio, top + 1.5 * BAR_MS)
+        if way != "Reject":
+            await running
+        reply = await outcome(studio, asked)
+        said = reply["operationOutcome"]["message"]
+        launched = "Drums: Slow" in studio.sim.heard(top).sources()
+        if way == "stop_all":
+            assert (status(reply), launched) == ("outcome_unknown", False)
+            assert "its tempo and meter may still come" in said
+        else:
+            assert (status(reply), launched) == ("applied", True)
+            assert "came too late" in said
+        assert song.tempo == 80
+
+
+async def test_reject_in_the_last_beat_stops_a_launch_over_a_clip_in_toggle_mode(studio):
+    await add_songs(studio)
+    beat = studio.sim.song.track("Drums").clip_slots[0].clip
+    async with studio.musician():
+        beat.edit(launch_mode=TOGGLE)
     top = await from_the_top(studio)
-    running = await waiting(studio, action="launch", sceneId="Bridge")
-    until(studio, top + BAR_MS - 500)
-    studio.press("Reject")
-    studio.advance(0.05)
-    assert studio.sim.panel().result == "Too late: the launch goes ahead"
-    studio.advance(1)
-    assert status(await outcome(studio, await running)) == "applied"
-    assert studio.sim.song.tempo == 80
+    asked = await scheduled(studio, action="launch", clipId="Fill", at="bar")
+    until(studio, top + BAR_MS - 200)
+    studio.sim.click("Reject")
+    until(studio, top + 1.5 * BAR_MS)
+    assert status(await outcome(studio, asked)) == "postconditions_failed"
+    (sound,) = studio.sim.heard(top).of(name="Beat").at_beat(5.5)
+    assert sound.position == pytest.approx(1.5, abs=0.01)
+    assert (beat.launch_mode, beat.legato) == (TOGGLE, False)
 
 
 async def test_what_the_musician_presses_meanwhile_wins(start):
@@ -151,7 +193,7 @@ async def test_a_stop_that_live_goes_ahead_with_is_not_called_failed(studio):
     await add_songs(studio)
     top = await from_the_top(studio)
     async with studio.musician() as song:
-        song.track("Drums").clip_slots[0].clip.edit(launch_mode=TOGGLE)
+        song.track("Keys").edit(back_to_arranger=False)
     running = await waiting(studio, action="stop_all")
     until(studio, top + BAR_MS - 300)
     studio.sim.set_mode("locked")

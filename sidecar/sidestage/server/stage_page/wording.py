@@ -22,7 +22,6 @@ _SHORT_LINE = 30
 _LONGEST_VERDICT = 20
 _LONGEST_HINT = 200
 _LIGHTS = {"waiting": "running", "kept": "done", "failed": "failed"}
-_OUTCOME_WORDS = ("Done", "Failed", "Not run", "Rejected", "Expired", "Cancelled")
 _MODES = {
     "stage": "Every change needs a press",
     "studio": "Harmless changes run without a press",
@@ -111,7 +110,7 @@ def cue(set_list: Json | None) -> Json | None:
 
 
 def standing(panel: PanelTexts) -> Json | None:
-    return {"count": panel.takes.removesuffix(" takes kept")} if panel.armed else None
+    return {"count": panel.takes} if panel.armed else None
 
 
 def outcome(operation: Operation) -> Json:
@@ -120,7 +119,7 @@ def outcome(operation: Operation) -> Json:
     report = operation.report
     detail = (report and report.message) or ""
     if tone == "unknown":
-        detail = "The link dropped before the device reported."
+        detail = detail or "The link dropped before the device reported."
     elif operation.armed and not operation.lost:
         word = "Ready" if report and report.restored else "Approved"
     elif tone == "done" and operation.intent.take_count:
@@ -172,11 +171,9 @@ def answer(panel: PanelTexts) -> Json | None:
         word, _, text = panel.result.partition(", ")
     if not colon or len(word) > _LONGEST_VERDICT:
         word, text = "Device", panel.result
-    # A cue is no operation. Its answers have a light, which those of operations lack.
-    is_outcome = word == "Kept" or (word in _OUTCOME_WORDS and not (word == "Done" and panel.light))
-    if not text or is_outcome or panel.result == "Waiting for Live…":
+    if not text or panel.is_outcome:
         return None
-    tone = _LIGHTS.get(panel.light, "failed" if word.startswith("Not ") else "unknown")
+    tone = _LIGHTS.get(panel.light, "unknown")
     return {"tone": tone, "word": word, "line": text, "time": clock_time(panel.at / 1000)}
 
 
