@@ -2,7 +2,7 @@
 
 import pytest
 
-from sidestage.sim.sets import grid_set
+from sidestage.sim.sets import empty_set, grid_set
 from tests.effort import cases
 from tests.rig import refusal, status
 
@@ -146,3 +146,68 @@ async def test_the_remote_script_finds_a_name_as_the_set_is_now(start):
         async with rig.musician():
             rename(song, 20, 40, "Clip 1-1")
         assert refusal((await launch(rig, "Clip 1-1"))[0]) == "AMBIGUOUS_NAME"
+
+
+async def test_a_first_launch_by_name_takes_one_trip_to_plan_and_none_to_describe(start):
+    async with start(large_set(), mode="studio", script=True) as rig:
+        await rig.read("get_set")
+        await rig.synced()
+        link = rig.sidecar.toolbox.link
+        before = link.reads_sent
+        plan = await rig.call("perform", action="launch", clipId="Clip 26-79", apply=True)
+        assert plan["observed"]["now"]["playingClips"] == ["track-25:clip-78"]
+        assert link.reads_sent - before == 1
+
+
+async def test_a_scene_says_which_clip_a_name_means_and_spares_the_search(start):
+    song = large_set()
+    for track, row in ((3, 4), (3, 6), (5, 6), (7, 8)):
+        rename(song, track, row, "Verse")
+    async with start(song, mode="studio") as rig:
+
+        async def plan(**arguments):
+            return await rig.try_plan(
+                "perform", **{"action": "launch", "clipId": "verse"} | arguments
+            )
+
+        await rig.synced()
+        rig.sim.reset_counts()
+        assert (await plan(sceneId="5"))["plan"]["clipId"] == "track-3:clip-4"
+        assert rig.sim.counts().calls < 26 * 80
+        assert refusal(await plan(sceneId="7")) == "AMBIGUOUS_NAME"
+        assert (await plan(sceneId="7", trackId="Track 6"))["plan"]["clipId"] == "track-5:clip-6"
+        assert refusal(await plan(sceneId="3")) == "NOT_FOUND"
+        assert refusal(await plan(sceneId="3", clipId="track-3:clip-4")) == "INVALID_ARGUMENT"
+
+        verse = {"clipId": "Verse", "sceneId": "9"}
+        await rig.do("perform", action="launch", **verse)
+        assert [n for n, track in enumerate(song.tracks) if track.playing_slot_index >= 0] == [7]
+        assert (await plan(action="stop", **verse))["plan"]["stops"] == ["Track 8"]
+
+        cue = {"song": "One", "actions": [{"action": "launch", "clipId": "Verse", "sceneId": "5"}]}
+        await rig.do("set_list", cues=[cue])
+        async with rig.musician():
+            rename(song, 3, 4, "Verse 1")
+        (read_back,) = (await rig.read("check_rig", cues=True))["cues"]
+        assert read_back["actions"][0]["clipId"] == "Verse 1"
+
+        searched = await plan(clipId="Clip 2-1")
+        assert "With trackId or sceneId" in str(searched["plan"]["warnings"])
+
+
+async def test_the_slots_of_an_empty_scene_are_not_visited_and_still_followed(start):
+    song = empty_set(scenes=8)
+    for number in range(12):
+        song.add_track(f"Track {number}", "midi")
+    song.tracks[2].add_clip(1, "Only", 4.0, [])
+    async with start(song) as rig:
+        await rig.synced()
+        link = rig.sidecar.toolbox.link
+        rig.sim.reset_counts()
+        await link.read([(link.active.song, {"tracks": {"clip_slots": {"clip": None}}}, False)])
+        # A slot that is visited takes three calls.
+        assert rig.sim.counts().calls < 2 * 12 * 8
+        assert await every_clip(rig) == {"track-2:clip-1": "Only"}
+        async with rig.musician():
+            song.tracks[9].add_clip(5, "New", 4.0, [])
+        assert await every_clip(rig) == clips_in(song)

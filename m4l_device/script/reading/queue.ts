@@ -2,8 +2,14 @@
 
 import type { Shape, Want } from "../link/protocol";
 
+interface Line {
+  wants: Want[];
+  next: number;
+  previewed?: boolean;
+}
+
 export class Queue {
-  private readonly lines = new Map<string, { wants: Want[]; next: number }>();
+  private readonly lines = new Map<string, Line>();
 
   add(ids: number[], shape: Shape, observe: boolean): void {
     if (ids.length === 0) return;
@@ -17,6 +23,23 @@ export class Queue {
   peek(most: number): Want[] {
     const [line] = this.lines.values();
     return line?.wants.slice(line.next, line.next + most) ?? [];
+  }
+
+  /** All that is left of the oldest line, the first time that it is asked for. */
+  preview(): Want[] {
+    const [line] = this.lines.values();
+    if (!line || line.previewed) return [];
+    line.previewed = true;
+    return line.wants.slice(line.next);
+  }
+
+  /** From the oldest line. */
+  remove(wants: Set<Want>): void {
+    const [line] = this.lines.values();
+    if (!line) return;
+    line.wants = line.wants.slice(line.next).filter((want) => !wants.has(want));
+    line.next = 0;
+    this.take(0);
   }
 
   take(count: number): Want[] {

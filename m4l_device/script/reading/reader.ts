@@ -18,6 +18,9 @@ import type { Watches } from "./watches";
 const MAX_OPEN_READS = 256;
 /** Then the sidecar hears that the script is still at it, and asks again. */
 const MAX_POLLS = 50;
+/** A look at a scene costs as much as one or two of its slots, and may be in vain. */
+const SLOTS_WORTH_A_SCENE = 4;
+const EMPTY_SLOT: Row = ["ClipSlot", { clip: 0 }];
 
 /** Live need not be asked what these hold. */
 const CLASS_OF_CHILDREN: Record<string, string> = {
@@ -130,7 +133,19 @@ export class Reader {
       yield true;
       reply = this.remote.query(name, targets, request);
     }
+    if (request.slot && Array.isArray(reply.places) && reply.places.length === 1)
+      yield* this.visitPlace(reply.places[0], request.slot as Shape);
     this.replies[n] = reply;
+  }
+
+  /** The sidecar would ask for the one slot that a search has found, in two more trips. */
+  private *visitPlace([column, row]: [number, number], shape: Shape): Work<void> {
+    const { live } = this;
+    const track = live.ids(live.song, "tracks")[column];
+    if (!track) return;
+    const slots = this.watches.observe(track, "clip_slots", live.member(track, "clip_slots"));
+    const slot = asIds(slots)[row];
+    if (slot) yield* this.visitAll([[slot, shape, false]]);
   }
 
   private *answer(n: number, work: Work<Fields>): Work<void> {
@@ -149,6 +164,7 @@ export class Reader {
       if (areMany && this.mayLookFor() === "reads") yield* remote.looking();
       const names = Object.keys((group[0] as Want)[1]);
       const inBulk = areMany && remote.found && !names.some(needsHandle);
+      if (!inBulk && names.join() === "clip" && (yield* this.passEmptyScenes(queue))) continue;
       const ids = group.map(([id]) => id);
       const rows = inBulk ? readInBulk(remote, ids, names) : [null];
       // What the script has read is told in this turn, before an observer can know better.
@@ -156,6 +172,33 @@ export class Reader {
       for (const want of rest) if (want) yield* this.visit(want, queue);
       yield false;
     }
+  }
+
+  /**
+   * Most scenes of most Sets are empty, and one look at such a scene tells of all its slots. Says
+   * whether that has answered any in the queue.
+   */
+  private *passEmptyScenes(queue: Queue): Work<boolean> {
+    const { live } = this;
+    const wants = queue.preview();
+    if (wants.length < SLOTS_WORTH_A_SCENE) return false;
+    const scenes = asIds(
+      this.watches.current(live.song, "scenes") ?? live.get(live.song, "scenes"),
+    );
+    if (wants.length < SLOTS_WORTH_A_SCENE * scenes.length) return false;
+    const bySlot = new Map(wants.map((want) => [want[0], want]));
+    const answered = new Set<Want>();
+    for (const scene of scenes) {
+      yield false;
+      if (!live.exists(scene) || live.get(scene, "is_empty") !== true) continue;
+      for (const slot of live.ids(scene, "clip_slots")) {
+        const want = bySlot.get(slot);
+        if (want && !this.take(want, EMPTY_SLOT, queue)) answered.add(want);
+      }
+    }
+    queue.remove(answered);
+    yield false;
+    return answered.size > 0;
   }
 
   /** Tell what the row holds, and give what is left to read. */

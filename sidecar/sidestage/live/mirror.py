@@ -292,7 +292,7 @@ def _require_type(kind: str, value: Any) -> None:
     if value is None:
         return
     fits = isinstance(value, _TYPES.get(kind, object))
-    if not fits or (kind == "children" and not all(type(each) is int for each in value)):
+    if not fits or (kind == "children" and not set(map(type, value)) <= {int}):
         raise ValueError(f"A fact's value is not of type {kind}.")
 
 

@@ -9,18 +9,21 @@ from sidestage.live.ids import all_tracks
 from sidestage.live.link import Device
 from sidestage.live.view import View, shape
 from sidestage.planning.devices.basics import DEVICE_KIND
+from sidestage.planning.performing.launch_grid import TIMING
 from sidestage.planning.performing.loopers import LOOPER, all_loopers
-from sidestage.planning.tracks import KIND
+from sidestage.planning.tracks import KIND, PLAYING
 
-_SONG = shape(
-    *("tempo", "is_playing", "signature_numerator", "signature_denominator", "scenes"),
-    "file_path",
+_SONG = TIMING | shape(
+    *("scenes", "file_path", "metronome"),
     master_track=shape(mixer_device=shape(song_tempo=shape("automation_state"))),
 )
 # Constants cost little while a handle is at the object, and spare most tools a trip.
 _TRACK = KIND | shape("name", devices=DEVICE_KIND | shape("chains", "return_chains"))
+# Any launch reports what every track plays, and the show's first should not wait to read that.
 _OUTLINE = _SONG | shape(
-    master_track=_TRACK | (_SONG["master_track"] or {}), tracks=_TRACK, return_tracks=_TRACK
+    master_track=_TRACK | (_SONG["master_track"] or {}),
+    tracks=_TRACK | PLAYING,
+    return_tracks=_TRACK,
 )
 
 

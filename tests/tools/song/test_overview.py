@@ -121,7 +121,8 @@ async def test_the_first_page_of_a_huge_set_needs_no_full_scan(start):
         # A full scan takes a call or more for each slot and each clip.
         assert rig.sim.counts().calls < 15_000
         assert await calls_for(rig) == 0
-        assert rig.sim.counts().observers < 1500
+        # Two for each track follow what it plays, on this page or not.
+        assert rig.sim.counts().observers < 1500 + 2 * 100
 
 
 async def test_pages_cover_every_slot_and_stay_right_past_the_observer_limit(start):

@@ -31,7 +31,7 @@ class Found(NamedTuple):
 async def clip_by_name(view: View, text: str, wanted: Shape, *, recall: bool) -> Found | None:
     """None where the usual search is to tell. The clip's slot is loaded with `wanted`."""
     slots = await _slot_count(view)
-    places = await _ask_script(view, text) if slots > _FEW_FOR_THE_SCRIPT else None
+    places = await _ask_script(view, text, wanted) if slots > _FEW_FOR_THE_SCRIPT else None
     is_complete = places is not None
     if places is None and recall and slots > _FEW_SLOTS:
         names, is_complete = await _last_read(view)
@@ -41,15 +41,32 @@ async def clip_by_name(view: View, text: str, wanted: Shape, *, recall: bool) ->
     clips = await _clips_at(view, sorted(set(places or ())), wanted)
     if not matching(text, clips, lambda clip: str(clip["name"])):
         return None
+    return Found(_named(clips, text), is_complete)
+
+
+async def clip_in_scene(scene: Node, text: str, track: Node | None) -> Node:
+    """On this track, or on any."""
+    song = await scene.view.song.load(shape("tracks", "scenes"))
+    row = song["scenes"].index(scene.id)
+    places = [(n, row) for n, each in enumerate(song["tracks"]) if not track or each == track.id]
+    return _named(await _clips_at(scene.view, places, _NAMED), text)
+
+
+async def is_slow_to_search(view: View) -> bool:
+    look = view.device.look
+    return await _slot_count(view) > _FEW_SLOTS and not (look and look.found)
+
+
+def _named(clips: list[Node], text: str) -> Node:
     clip = ids.named(clips, text, "clip")
     assert clip.parent
-    view.positions.append((clip.parent, "clip", None))
-    return Found(clip, is_complete)
+    clip.view.positions.append((clip.parent, "clip", None))
+    return clip
 
 
 async def remember_names(view: View) -> None:
     """For later launches. While the song plays, only those that were never read are read."""
-    if await _slot_count(view) > _FEW_SLOTS and not (view.device.look and view.device.look.found):
+    if await is_slow_to_search(view):
         if (await view.song.load(shape("is_playing")))["is_playing"]:
             await _last_read(view)
         else:
@@ -61,11 +78,12 @@ async def _slot_count(view: View) -> int:
     return len(song["tracks"]) * len(song["scenes"])
 
 
-async def _ask_script(view: View, text: str) -> list[Place] | None:
+async def _ask_script(view: View, text: str, wanted: Shape) -> list[Place] | None:
+    """If the script finds one slot, the device reads `wanted` of it for the same message."""
     spoken, before = as_spoken(text), view.mirror.version
     try:
         reply = await view.link.consult(
-            view.device, "find_clips", spoken=spoken, numbers=is_number(spoken)
+            view.device, "find_clips", spoken=spoken, numbers=is_number(spoken), slot=wanted
         )
     except Refusal as refusal:
         if refusal.code == Code.NO_REMOTE_SCRIPT:

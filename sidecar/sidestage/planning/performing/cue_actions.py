@@ -13,7 +13,7 @@ from sidestage.live import ids
 from sidestage.live.view import Node, View, shape
 from sidestage.planning.finders import find_clip, find_return
 from sidestage.planning.paging import page
-from sidestage.planning.performing.clip_names import clip_by_name
+from sidestage.planning.performing.clip_names import clip_by_name, clip_in_scene
 from sidestage.planning.song.sections import find_locator
 
 Fields = dict[str, Any]
@@ -113,5 +113,8 @@ async def _look_up(view: View, action: Fields, key: str, text: str) -> Node | No
     track = await ids.find_track(view, action["trackId"]) if "trackId" in action else None
     if key == "deviceId":
         return await ids.find_device(track, text) if track else None
+    if "sceneId" in action:
+        scene = await ids.find_scene(view, action["sceneId"])
+        return (await clip_in_scene(scene, text, track)).parent
     found = None if track else await clip_by_name(view, text, shape(), recall=True)
     return (found.clip if found else await find_clip(view, text, track, "session")).parent

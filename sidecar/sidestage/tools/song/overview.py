@@ -60,7 +60,8 @@ _MAX_NAME = 60
 async def get_set(view: View, args: Paged) -> Json:
     """Start here: tempo, key, tracks, scenes, clips, devices, drum pads, locators, playhead and
     selection, with IDs. For more, pass nextOffset as offset."""
-    song = await view.song.load(_SONG)
+    view.load_with_next(view.song, _SONG)
+    song = await view.song.load(shape("scenes"))
     tracks = await all_tracks(view)
     scenes = song.children("scenes", "scene-")
     # The offset counts through all tracks, then through the Session's for each further band of
@@ -78,6 +79,7 @@ async def get_set(view: View, args: Paged) -> Json:
         _load_scenes(view, scenes[rows]),
         _load_page(view, waiting[:_TRACKS_PER_PAGE], rows, len(scenes[rows])),
     )
+    await song.load(_SONG)
     reply = (
         await _song_summary(song, ruler, playhead, [*tracks, *scenes]) if args.offset == 0 else {}
     )

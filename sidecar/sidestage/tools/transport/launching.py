@@ -203,7 +203,7 @@ async def clip_parts(scope: Scope, action: Action) -> list[Part]:
         return []
     if action.action != "launch":
         return [await _stop(scope, action)]
-    if action.scene_id is not None:
+    if action.clip_id is None and action.scene_id is not None:
         part = await _launch_scene(scope, await find_scene(view, action.scene_id), action)
     else:
         part = await _launch_clip(scope, *await find_session_clip(scope, action))
@@ -216,13 +216,15 @@ async def clip_parts(scope: Scope, action: Action) -> list[Part]:
 
 
 def _require_sense(action: Action) -> None:
-    on_clip, on_scene = action.clip_id is not None, action.scene_id is not None
+    on_clip = action.clip_id is not None
+    # Beside a clip's name, a scene only says where to look.
+    on_scene = action.scene_id is not None and not on_clip
     has_use = (action.mute, action.volume_db, action.parameter, action.looper) != (None,) * 4
     on_track = on_clip or (action.track_id is not None and not (has_use and on_scene))
     if action.action in ("jump", "back_to_arrangement"):
         raise invalid(f"{action.action} is a perform of its own, with no at, actions or cue.")
     if action.action == "launch" and on_scene == on_clip:
-        raise invalid("launch takes either clipId or sceneId.")
+        raise invalid("launch takes clipId or sceneId.")
     if action.action in ("launch", "stop") and on_track == on_scene:
         raise invalid(
             "Pass either sceneId, or trackId or clipId. stop_all stops every clip, and "
@@ -312,7 +314,7 @@ async def _stop(scope: Scope, action: Action) -> Stop:
     draft, view = scope.draft, scope.draft.view
     tracks, index, label = await clip_tracks(view), None, "ALL CLIPS"
     is_later = scope.stored or action.at not in (None, "now")
-    if action.scene_id is not None:
+    if action.clip_id is None and action.scene_id is not None:
         scene = await find_scene(view, action.scene_id)
         index, label = view.song["scenes"].index(scene.id), scene["name"] or scene.address
     elif action.clip_id is not None:

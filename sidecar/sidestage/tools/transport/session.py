@@ -1,11 +1,17 @@
 """Finding Session clips, and saying which are playing."""
 
 from sidestage.errors import Code, Refusal
-from sidestage.live.ids import SLOT_ID, all_tracks, at, find_track, is_in_grid, slots_of
+from sidestage.live.ids import SLOT_ID, all_tracks, at, find_scene, find_track, is_in_grid, slots_of
 from sidestage.live.view import Node, View, shape
 from sidestage.planning.finders import find_clip
-from sidestage.planning.performing.clip_names import clip_by_name
+from sidestage.planning.performing.clip_names import (
+    Found,
+    clip_by_name,
+    clip_in_scene,
+    is_slow_to_search,
+)
 from sidestage.planning.tracks import PLAYING, family, lacking
+from sidestage.planning.wording import invalid
 from sidestage.tools.transport.actions import Action, Scope
 
 _SLOT = shape("has_stop_button", clip=shape("name", "launch_quantization"))
@@ -13,6 +19,10 @@ _MAX_LISTED = 100
 _UNCERTAIN = (
     "This takes {}. The Set is too large to search again in time, so another clip may have got "
     "that name since. The performer confirms which it is."
+)
+_SLOW = (
+    "Every slot of this large Set was searched for a clip's name, which takes seconds. "
+    "With trackId or sceneId, or by its ID, a clip is found at once."
 )
 
 
@@ -30,14 +40,16 @@ async def find_session_clip(scope: Scope, args: Action) -> tuple[Node, int, bool
     if args.track_id is not None:
         given = await find_clip_track(view, args.track_id)
         tracks = [given]
+    scene = None if args.scene_id is None else await find_scene(view, args.scene_id)
     if SLOT_ID.fullmatch(text):
         # A slot that was fired to record can be stopped before it has a clip.
         await at(view, text)
+        if scene and text.rpartition("-")[2] != scene.address.rpartition("-")[2]:
+            raise invalid(f"{text} is not in {scene.address}. Leave out sceneId or clipId.")
+    elif scene:
+        text = (await clip_in_scene(scene, text, given)).address
     else:
-        # In Stage mode the performer reads which clip it is, and presses, in any case.
-        recall = view.device.mode != "studio" and not scope.stored
-        found = None if given else await clip_by_name(view, text, _SLOT, recall=recall)
-        clip, is_certain = found or (await find_clip(view, text, given, "session"), True)
+        clip, is_certain = await _clip_named(scope, text, given)
         text = clip.address
     if not is_certain:
         scope.draft.press = True
@@ -55,6 +67,18 @@ async def find_session_clip(scope: Scope, args: Action) -> tuple[Node, int, bool
     raise Refusal(
         Code.INVALID_ID, f"{text} is a group's slot, or is not on the track that you gave."
     )
+
+
+async def _clip_named(scope: Scope, text: str, track: Node | None) -> Found:
+    view = scope.draft.view
+    # In Stage mode the performer reads which clip it is, and presses, in any case.
+    recall = view.device.mode != "studio" and not scope.stored
+    if track is None and (found := await clip_by_name(view, text, _SLOT, recall=recall)):
+        return found
+    clip = await find_clip(view, text, track, "session")
+    if track is None and await is_slow_to_search(view) and _SLOW not in scope.draft.warnings:
+        scope.draft.warnings.append(_SLOW)
+    return Found(clip, True)
 
 
 async def find_clip_track(view: View, text: str) -> Node:
