@@ -9,6 +9,16 @@ const UTILITY = "StereoGain";
 const EXTERNAL = "ProxyAudioEffectDevice";
 /** Utility's gain is called Output in Live 12.4, and shows -inf at the end of its range. */
 const GAINS = ["Output", "Gain"];
+/** A Utility that is set otherwise changes the stereo image, which a clip's gain cannot carry. */
+const NEUTRAL = new Map([
+  ["Left Inv", 0],
+  ["Right Inv", 0],
+  ["Channel Mode", 1],
+  ["Stereo Width", 1],
+  ["Mono", 0],
+  ["Bass Mono", 0],
+  ["Balance", 0],
+]);
 /** Ends the name of an effect that Sidestage has copied, and whose settings it may write. */
 export const FOLLOWS = " (follows Looper)";
 
@@ -28,7 +38,8 @@ export class Chain {
     for (const id of devices) {
       if (turnIsFull(live)) yield 0;
       if (!isEffect(live, id) || !live.get(id, "is_active")) continue;
-      if (isUtility(live, id)) this.addGain(gainOf(live, id));
+      const gain = yield* plainGainOf(live, id);
+      if (gain !== null) this.addGain(gain);
       else {
         this.effects.push(id);
         this.decibels.push(0);
@@ -41,8 +52,11 @@ export function isEffect(live: Live, device: number): boolean {
   return device !== live.device && !UNHEARD.includes(String(live.get(device, "class_name")));
 }
 
-export function isUtility(live: Live, device: number): boolean {
-  return live.get(device, "class_name") === UTILITY;
+/** Whether none of these does more than change the level. */
+export function* arePlain(live: Live, devices: number[]): Work<boolean> {
+  for (const id of devices)
+    if (isEffect(live, id) && (yield* plainGainOf(live, id)) === null) return false;
+  return true;
 }
 
 /** An External Audio Effect plays its hardware's return, so a copy of it would double that. */
@@ -95,14 +109,20 @@ export function followersOn(live: Live, track: number, looper: number): Map<numb
   return originalsOf(live, copies, copies.length > 0 ? effectsAfter(live, looper) : []);
 }
 
-function gainOf(live: Live, utility: number): number {
+/** In dB, for a Utility that changes nothing else. Otherwise null. */
+function* plainGainOf(live: Live, device: number): Work<number | null> {
+  if (live.get(device, "class_name") !== UTILITY) return null;
+  let gain = 0;
   // Mute and the gain are among the last of its parameters.
-  for (const id of live.ids(utility, "parameters").reverse()) {
+  for (const id of live.ids(device, "parameters").reverse()) {
+    if (turnIsFull(live)) yield 0;
     const name = String(live.get(id, "original_name"));
-    if (name === "Mute" && live.get(id, "value")) return Number.NEGATIVE_INFINITY;
+    const value = () => live.number(id, "value");
+    if (name === "Mute" && value()) return Number.NEGATIVE_INFINITY;
+    if (NEUTRAL.has(name) && value() !== NEUTRAL.get(name)) return null;
     if (!GAINS.includes(name)) continue;
-    const isDown = live.number(id, "value") <= live.number(id, "min");
-    return isDown ? Number.NEGATIVE_INFINITY : live.number(id, "display_value");
+    if (value() <= live.number(id, "min")) return Number.NEGATIVE_INFINITY;
+    gain = live.number(id, "display_value");
   }
-  return 0;
+  return gain;
 }

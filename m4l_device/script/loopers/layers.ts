@@ -1,7 +1,7 @@
 // The tracks on which a Looper's layers play: "Takes", "Takes 2" and so on. Each needs the effects
 // that follow the Looper. Only copying a track copies an effect whole, with a plug-in's own state.
-// A copy is finished or deleted in the turn that made it, as in Producer Pal (Live 12.4). So nobody
-// can have worked on what is deleted, and no reload or reset finds one half done.
+// A copy is finished or deleted in the turn that made it, as in Producer Pal. So nobody can have
+// worked on what is deleted, and no reload or reset finds one half done.
 
 import type { Context } from "../context";
 import { type Argument, type Makes, type PrepareTakesStep, Stop } from "../link/protocol";
@@ -10,13 +10,13 @@ import { resolve } from "../running/values";
 import { type Running, Writes } from "../running/writes";
 import { turnIsFull, type Work } from "../turns/work";
 import {
+  arePlain,
   effectsAfter,
   FOLLOWS,
   followersOn,
   follows,
   holdersOf,
   isEffect,
-  isUtility,
   kindOf,
   originalsOf,
   useHardware,
@@ -213,7 +213,7 @@ export function* prepareTakes(
 /** The kinds of the effects after a Looper, if there is need and a way to copy them. */
 export function* effectsToCopy(live: Live, looper: Looper): Work<string[]> {
   const effects = effectsAfter(live, looper.id);
-  const isNeeded = effects.some((id) => !isUtility(live, id));
+  const isNeeded = !(yield* arePlain(live, effects));
   // A rack's return chain is in no list of chains.
   const isFound = () => deviceAt(live, looper.track, wayTo(live, looper.id)) === looper.id;
   const canBe = isNeeded && canBeCopied(live, looper.track) && isFound();

@@ -7,12 +7,11 @@ import { seek } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
 import { copySettings, requireAlike, switchOff } from "./effect-settings";
 import {
+  arePlain,
   Chain,
   effectsAfter,
   followersOn,
   holdersOf,
-  isEffect,
-  isUtility,
   kindOf,
   originalsOf,
 } from "./effects";
@@ -139,8 +138,7 @@ export function* suitsPlainTrack({ live, readings }: Context, looper: Looper): W
   const { tracks, end } = wayOf(live, looper.track);
   const inGroups = tracks.slice(1).flatMap((id) => live.ids(id, "devices"));
   const effects = [...effectsAfter(live, looper.id), ...inGroups];
-  if (end !== MAIN || effects.some((id) => isEffect(live, id) && !isUtility(live, id)))
-    return false;
+  if (end !== MAIN || !(yield* arePlain(live, effects))) return false;
   for (const group of tracks.slice(1)) if (yield* pansOrSends(live, group)) return false;
   return true;
 }

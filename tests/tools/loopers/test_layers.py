@@ -132,16 +132,18 @@ async def test_a_groups_send_is_kept_and_a_track_that_listens_is_not_lost(start,
             layer(rig, device, track)
 
 
-async def test_a_take_is_panned_as_the_loopers_chain_is(start, tmp_path):
+async def test_a_take_has_the_stereo_image_of_the_loopers_chain(start, tmp_path):
     song = stage(tmp_path)
     guitar, track = song.tracks[:2]
     guitar.delete_device(0)
     chain = guitar.load_device("Audio Effect Rack").add_chain()
     device = chain.load_device("Looper")
+    chain.load_device("Utility").parameter("Channel Mode").turn(0)
     chain.mixer_device.panning.turn(-1)
     async with by_foot(start, song) as rig:
         layer(rig, device, "Takes")
         assert track.mixer_device.panning.value == -1
+        assert heard_through(track.devices) == heard_through(chain.devices[1:])
         with rig.sim.musician():
             guitar.mixer_device.panning.turn(0.5)
         record(rig, 1, device)
