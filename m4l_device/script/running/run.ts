@@ -284,7 +284,7 @@ export class Run implements Running, Resting {
         return this.consult(step);
       case "wait":
         if (step.until.kind !== "hold") this.branches.beginDeferred();
-        return yield* wait(this.timing, step);
+        return yield* wait(this.timing, this.program, index);
       case "when":
         return isMet(context, step, report.results);
       case "stopTakes":

@@ -25,6 +25,7 @@ interface Seen {
   playing: number;
   slot: number;
   pass?: Pass;
+  onlyQueue?: boolean;
 }
 
 /** A clip's present pass, in played beats. */
@@ -51,6 +52,11 @@ export class TracksSeen {
     this.seen.set(track, { ...now, pass: this.passOf(now.slot) });
   }
 
+  /** Only what comes to wait there counts. What begins sooner is no rival to a later line. */
+  noteQueue(track: number): void {
+    this.seen.set(track, { ...this.look(track), onlyQueue: true });
+  }
+
   *changesByHand(withinMs: number): Work<ByHand[]> {
     const { live } = this;
     const end = Date.now() + withinMs;
@@ -64,7 +70,7 @@ export class TracksSeen {
       const isHand = (row: number) =>
         !this.timing.laterCalls.gaveEarlier(track, row, this.began.at);
       if (waits && isHand(now.fired)) changes.push({ track, row: now.fired, waits });
-      else if (this.wasLaunched(track, was, now) && isHand(now.playing))
+      else if (!was.onlyQueue && this.wasLaunched(track, was, now) && isHand(now.playing))
         changes.push({ track, row: now.playing, waits: false });
     }
     return changes;

@@ -2,7 +2,7 @@
 // Reject still stops it. Any other goes to Live at once, where no stall can make it late.
 
 import type { Context } from "../context";
-import { asStop, type Hold, Stop } from "../link/protocol";
+import { asStop, type Hold, type Step, Stop, type WaitStep } from "../link/protocol";
 import { STOPPING } from "../live/constants";
 import { resolve } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
@@ -10,9 +10,11 @@ import { type ByHand, TracksSeen } from "./by-hand";
 import { launchGrid, MISSED_MS } from "./grids";
 import { msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
-import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf } from "./tracks";
+import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf, tracksOf } from "./tracks";
 
 const LEAD_BEATS = 1;
+/** By then Live shows what began on a line, follow actions included. */
+const SETTLED_BEATS = 0.25;
 /** With less time, some of what belongs together would reach Live after the line. */
 const SHORTEST_NOTICE_MS = 15;
 /** In a very large Set, the tracks that there was no time for are taken to allow a withdrawal. */
@@ -21,6 +23,31 @@ const LONGEST_LOOK_MS = 15;
 /** A later launch must reach Live after the held one, so only one is held at a time. */
 const holding = new WeakSet<Context>();
 
+/** For a wait that ends a beat before a launch: notes its tracks once the last bar has begun. */
+export function* approach(
+  timing: Timing,
+  steps: Step[],
+  index: number,
+  until: (beatsLeft: number) => Work<Line>,
+): Work {
+  const { live } = timing.context;
+  const held = steps
+    .flatMap((step) => (step.op === "wait" && step.until.kind === "hold" ? [step.until] : []))
+    .find(({ step }) => step === index);
+  if (!held || (steps[index] as WaitStep).early !== LEAD_BEATS) return;
+  const grid = launchGrid(live);
+  const bars = grid && "bars" in grid ? grid.bars : 1;
+  const line = yield* until(bars * timing.now().barLength - SETTLED_BEATS);
+  const seen = new TracksSeen(timing);
+  const ids = held.targets.map(({ id }) => resolve(id, timing.run.report.results));
+  for (const track of new Set(ids.flatMap((id) => tracksOf(live, id)))) {
+    if (turnIsFull(live)) yield 0;
+    if (timing.toBars(line.bars) <= LEAD_BEATS) break;
+    if (live.exists(track) && !live.get(track, "is_foldable")) seen.noteQueue(track);
+  }
+  timing.tracksSeen.set(index, seen);
+}
+
 /** Gives the line, or a later one if that can no longer be met. */
 export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
   const { context, run, launches } = timing;
@@ -28,6 +55,11 @@ export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
   const line = timing.lineOf(step);
   // Only a launch takes the rest of its moment along to a later line.
   if (ids.length === 0) return yield* stillAhead(timing, { ...line });
+  const seen = timing.tracksSeen.get(step);
+  if (seen) {
+    const byHand = yield* stillWanted(timing, ids, line, seen);
+    return { ...(yield* stillAhead(timing, line)), byHand };
+  }
   const isFar = timing.now().playing && timing.toBars(line.bars) > LEAD_BEATS;
   if (!isFar || holding.has(context) || !(yield* launches.wouldStay(ids, LONGEST_LOOK_MS)))
     return yield* stillAhead(timing, line);
@@ -51,7 +83,7 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
   for (const id of ids) {
     const isSlot = live.classOf(id) === "ClipSlot";
     const own = trackOf(live, id);
-    for (const track of own ? [own] : live.ids(live.song, "tracks")) {
+    for (const track of tracksOf(live, id)) {
       if (turnIsFull(live)) yield 0;
       // In a very large Set, looking must not make the launch late.
       if (!own && timing.toBars(line.bars) <= LEAD_BEATS) break;
@@ -72,18 +104,22 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
   for (const track of takesTracks) if (live.exists(track)) seen.note(track);
   const first = due.length > 0 ? Math.min(...due) : line.bars;
   yield* timing.until(() => timing.toBars(first), LEAD_BEATS);
-  const left = msIn(Math.abs(timing.toBars(line.bars)), timing.now().tempo);
-  const byHand = yield* seen.changesByHand(Math.max(LONGEST_LOOK_MS, left / 2));
-  if (byHand.length > 0) yield* requireStillWanted(timing, ids, byHand, seen.linePassed());
+  const byHand = yield* stillWanted(timing, ids, line, seen);
   return { ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line)), byHand };
 }
 
-/** It gives way whole where nothing is left of it, or where it cannot leave a track alone. */
-function* requireStillWanted(timing: Timing, ids: number[], byHand: ByHand[], linePassed: boolean) {
+/**
+ * Gives what the launch must leave alone. It gives way whole where nothing is left of it, or where
+ * it cannot leave a track alone.
+ */
+function* stillWanted(timing: Timing, ids: number[], line: Line, seen: TracksSeen): Work<ByHand[]> {
   const { live } = timing.context;
+  const left = msIn(Math.abs(timing.toBars(line.bars)), timing.now().tempo);
+  const byHand = yield* seen.changesByHand(Math.max(LONGEST_LOOK_MS, left / 2));
+  if (byHand.length === 0) return byHand;
   const isTaken = (id: number) =>
     byHand.some(({ track, row }) => track === trackOf(live, id) && row !== rowOn(live, id, track));
-  if (ids.every(isTaken) || (yield* sceneIsReplaced(timing, ids, byHand, linePassed)))
+  if (ids.every(isTaken) || (yield* sceneIsReplaced(timing, ids, byHand, seen.linePassed())))
     throw new Stop("OVERTAKEN", "Another launch or stop took its place.");
   for (const { track, waits } of byHand) {
     const reaches = (id: number) => !trackOf(live, id) && rowOn(live, id, track) !== null;
@@ -91,6 +127,7 @@ function* requireStillWanted(timing: Timing, ids: number[], byHand: ByHand[], li
     const what = playsArrangement(live, track) ? "play the Arrangement" : "record";
     throw new Stop("OVERTAKEN", `${live.get(track, "name")} has begun to ${what} since.`);
   }
+  return byHand;
 }
 
 /** Had Live held the launch, another scene or Stop All Clips would have replaced all of it. */

@@ -30,6 +30,8 @@ export class LaterCalls {
   /** Everything has been stopped, or the next song has begun. */
   areCalledOff = false;
   private readonly began = ++calls;
+  /** What it has fired or stopped only to go back. */
+  private readonly waysBack = new Set<number>();
   private first = Number.POSITIVE_INFINITY;
   private readonly last: Map<number, Call>;
 
@@ -43,21 +45,23 @@ export class LaterCalls {
     this.first = Math.min(this.first, calls);
   }
 
-  /** Whether this run, or one that began before it, has lately fired the row or stopped the track. */
+  /** Whether the row was lately fired, or the track stopped, by no later request than this run. */
   gaveEarlier(track: number, row: number, since: number): boolean {
     const { live } = this.context;
     const scenes = live.ids(live.song, "scenes");
     const ids =
       row < 0 ? [track, live.song, ...scenes] : [live.ids(track, "clip_slots")[row], scenes[row]];
-    return ids.some((id) => {
-      const call = this.last.get(id ?? 0);
-      return !!call && call.by.began <= this.began && call.at > since - UNSEEN_MS;
+    return ids.some((id = 0) => {
+      const call = this.last.get(id);
+      if (!call || call.at <= since - UNSEEN_MS) return false;
+      return call.by.began <= this.began || call.by.waysBack.has(id);
     });
   }
 
   /** False for a way back that is no longer wanted. It throws for any other start. */
   allow(program: Program, index: number, results: Results): boolean {
     const { name, at, on } = program.steps[index] as CallStep;
+    if (goesBack(program, index)) this.waysBack.add(resolve(on, results));
     if (!at || !STARTS.includes(name)) return true;
     if (!goesBack(program, index)) {
       if (this.areCalledOff)

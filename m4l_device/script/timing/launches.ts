@@ -10,7 +10,7 @@ import { turnIsFull, type Work } from "../turns/work";
 import type { ByHand } from "./by-hand";
 import type { LaterCalls } from "./later-calls";
 import { beatsIn } from "./song-clock";
-import { playsArrangement, trackOf } from "./tracks";
+import { playsArrangement, trackOf, tracksOf } from "./tracks";
 
 const TRIGGER_MODE = 0;
 const NO_GRID = 1;
@@ -130,8 +130,7 @@ export class Launches {
     const end = Date.now() + withinMs;
     for (const id of ids) {
       if (this.changesTime(id)) return true;
-      const own = trackOf(live, id);
-      for (const track of own ? [own] : live.ids(live.song, "tracks")) {
+      for (const track of tracksOf(live, id)) {
         if (Date.now() >= end) return false;
         if (turnIsFull(live)) yield 0;
         if (live.exists(track) && !this.canCarryOn(track)) return true;

@@ -4,7 +4,7 @@ import type { Context } from "../context";
 import { type CallStep, type Program, type Report, Stop } from "../link/protocol";
 import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
-import type { ByHand } from "./by-hand";
+import type { ByHand, TracksSeen } from "./by-hand";
 import { goesBack, LaterCalls } from "./later-calls";
 import { GOES_AHEAD, Launches } from "./launches";
 import { LeftOut } from "./left-out";
@@ -44,6 +44,8 @@ export class Timing {
   readonly launches: Launches;
   readonly laterCalls: LaterCalls;
   readonly leftOut: LeftOut;
+  /** By the wait that leads to a later launch, its tracks as that launch's last bar began. */
+  readonly tracksSeen = new Map<number, TracksSeen>();
   private stops = 0;
   private wasPlaying = false;
   private standstill: { since: number; looks: number } | null = null;

@@ -17,6 +17,12 @@ export function trackOf(live: Live, id: number): number {
   return isOnTrack ? trackOf(live, live.number(id, "canonical_parent")) : 0;
 }
 
+/** Those that a launch or stop may reach. */
+export function tracksOf(live: Live, id: number): number[] {
+  const own = trackOf(live, id);
+  return own ? [own] : live.ids(live.song, "tracks");
+}
+
 /** The row that a launch starts on a track, or STOPPING. Null if it does not reach the track. */
 export function rowOn(live: Live, id: number, track: number): number | null {
   if (!live.exists(track) || (trackOf(live, id) || track) !== track) return null;

@@ -1,10 +1,17 @@
 // The `wait` step: each kind of place in musical time.
 
-import { asStop, type Launch, type NextLine, Stop, type WaitStep } from "../link/protocol";
+import {
+  asStop,
+  type Launch,
+  type NextLine,
+  type Program,
+  Stop,
+  type WaitStep,
+} from "../link/protocol";
 import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
 import { launchGrid } from "./grids";
-import { hold } from "./holding";
+import { approach, hold } from "./holding";
 import { UNSEEN_MS } from "./later-calls";
 import { beatsIn, modulo, msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
@@ -18,41 +25,50 @@ const LAG_MS = 80;
 /** A mute must come before the note on the line, and a timer is never early. */
 const AHEAD_MS = 8;
 
-export function* wait(timing: Timing, step: WaitStep): Work<Line> {
+/** Rests until the line is near. `left` gives the beats to it. */
+type Reach = (left: () => number, lookEvery?: number) => Work<Line>;
+
+export function* wait(timing: Timing, { steps }: Program, index: number): Work<Line> {
+  const step = steps[index] as WaitStep;
   const { until } = step;
   const early = step.early ?? beatsIn(AHEAD_MS, timing.now().tempo);
   const { context, run } = timing;
   const { live, clock } = context;
   const id = "on" in until ? resolve(until.on, run.report.results) : 0;
+  const reach: Reach = function* (left, lookEvery) {
+    if (step.early)
+      yield* approach(timing, steps, index, (beats) => timing.until(left, beats, lookEvery));
+    return yield* timing.until(left, early, lookEvery);
+  };
   switch (until.kind) {
     case "next":
-      return yield* nextLine(timing, until, early);
+      return yield* nextLine(timing, until, reach);
     case "after": {
       const from = timing.lineOf(until.step ?? -1);
       const left = () =>
         until.bars
           ? timing.toBars(from.bars + until.bars)
           : from.beats + (until.beats ?? 0) - timing.now().beats;
-      return yield* timing.until(left, early);
+      return yield* reach(left);
     }
     case "bar": {
       const time = () => {
         const now = timing.now();
         return now.time - now.inBar + (until.number - clock.barNumber()) * now.barLength;
       };
-      return yield* songTime(timing, time, early);
+      return yield* songTime(timing, time, early, reach);
     }
     case "time":
-      return yield* songTime(timing, () => until.beats, early);
+      return yield* songTime(timing, () => until.beats, early, reach);
     case "locator":
-      return yield* songTime(timing, () => live.number(id, "time"), early);
+      return yield* songTime(timing, () => live.number(id, "time"), early, reach);
     case "loopEnd": {
       const end = timing.now().beats + toLoopEnd(timing, id);
       // A reading of a clip's position is a little old, and most loops end on the grid.
       const off = modulo(end - clock.lineBefore({ bars: 1 }) + SIXTEENTH / 2, SIXTEENTH);
       const snap = Math.abs(off - SIXTEENTH / 2) < beatsIn(LAG_MS / 2, timing.now().tempo);
       const line = snap ? end - off + SIXTEENTH / 2 : end;
-      return yield* timing.until(() => line - timing.now().beats, early);
+      return yield* reach(() => line - timing.now().beats);
     }
     case "hold":
       return yield* hold(timing, until);
@@ -62,19 +78,19 @@ export function* wait(timing: Timing, step: WaitStep): Work<Line> {
 }
 
 /** While the transport is stopped, Live's own buttons act at once, and so does this. */
-function* nextLine(timing: Timing, { bars, beats }: NextLine, early: number): Work<Line> {
+function* nextLine(timing: Timing, { bars, beats }: NextLine, reach: Reach): Work<Line> {
   const { live, clock } = timing.context;
   const now = timing.now();
   const grid = bars ? { bars } : beats ? { beats } : launchGrid(live);
   if (!now.playing || !grid) return { ...timing.lineAt(now.beats), byLive: !now.playing || !grid };
   const line = timing.lineAt(clock.lineAfter(grid));
-  const found = yield* timing.until(() => timing.toBars(line.bars), early);
+  const found = yield* reach(() => timing.toBars(line.bars));
   const byLive = !bars && !beats && clock.sharesGrid;
   return { ...found, byLive, onGrid: byLive };
 }
 
 /** The playhead may get there by a loop or a jump, or never. */
-function* songTime(timing: Timing, target: () => number, early: number): Work<Line> {
+function* songTime(timing: Timing, target: () => number, early: number, reach: Reach): Work<Line> {
   const { clock } = timing.context;
   let before = timing.now();
   let ahead = false;
@@ -94,7 +110,7 @@ function* songTime(timing: Timing, target: () => number, early: number): Work<Li
     const why = wasAhead ? "jumped over" : "is already past";
     throw new Stop("OVERTAKEN", `The playhead ${why} the place that was waited for.`);
   };
-  return yield* timing.until(left, early, EIGHTH);
+  return yield* reach(left, EIGHTH);
 }
 
 function toLoopEnd({ context }: Timing, id: number): number {

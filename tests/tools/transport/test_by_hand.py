@@ -187,3 +187,24 @@ async def test_a_scene_that_live_holds_gives_way_in_part_or_whole(studio):
         if ending == "applied":
             assert heard_at(studio, top, 9) == heard[1]
             assert "left out" in reply["operationOutcome"]["message"]
+
+
+async def test_a_later_moment_gives_way_only_to_what_waits_for_the_same_line(studio):
+    song, drums, _ = await add_band(studio)
+    chorus = {"Half": 1, "Hook": 1}
+    for at, ms, act, heard in (
+        ("2 bars", 2750, drums.clip_slots[1].fire, {"Fill": 1, "Hook": 1}),
+        ("bar 3", 2750, song.scenes[3].fire, {"Slow": 1, "Low": 1}),
+        ("+1 bars", 750, drums.clip_slots[1].fire, chorus),
+        ("bar 3", 750, None, chorus),
+    ):
+        top = await begin(studio, BAR)
+        await scheduled(studio, action="launch", sceneId="Chorus", at=at)
+        until(studio, top + ms)
+        if act is None:
+            await scheduled(studio, action="launch", clipId="Fill", forBars=1)
+        else:
+            with studio.sim.musician():
+                act()
+        until(studio, top + 2.5 * BAR_MS)
+        assert heard_at(studio, top, 9) == heard, at
