@@ -78,6 +78,7 @@ export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
 function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
   const { live, clock, takesTracks } = timing.context;
   const seen = new TracksSeen(timing);
+  const began = timing.now().beats;
   const due: number[] = [];
   let hasOwnGrid = false;
   for (const id of ids) {
@@ -90,7 +91,6 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
       if (!live.exists(track) || live.get(track, "is_foldable")) continue;
       const row = rowOn(live, id, track);
       if (row === null) continue;
-      seen.note(track);
       const slot = live.ids(track, "clip_slots")[row];
       const clip = slot && (line.byLive || !isSlot) ? live.number(slot, "clip") : 0;
       const setting = clip && live.number(clip, "launch_quantization");
@@ -98,12 +98,19 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
       const beats = grid ? clock.lineAfter(grid) : timing.now().beats;
       due.push(setting ? timing.lineAt(beats).bars : line.bars);
       hasOwnGrid ||= isSlot && setting > 0;
+      if (turnIsFull(live)) yield 0;
+      if (live.exists(track)) seen.note(track);
     }
   }
   // No scene reaches these, but a cue that starts a song stops them.
-  for (const track of takesTracks) if (live.exists(track)) seen.note(track);
+  for (const track of takesTracks) {
+    if (turnIsFull(live)) yield 0;
+    if (live.exists(track)) seen.note(track);
+  }
   const first = due.length > 0 ? Math.min(...due) : line.bars;
-  yield* timing.until(() => timing.toBars(first), LEAD_BEATS);
+  // The second look takes up to half as long as the first, and must not use up the lead.
+  const lookBeats = Math.min((timing.now().beats - began) / 2, LEAD_BEATS);
+  yield* timing.until(() => timing.toBars(first), LEAD_BEATS + lookBeats);
   const byHand = yield* stillWanted(timing, ids, line, seen);
   return { ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line)), byHand };
 }

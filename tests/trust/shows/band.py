@@ -88,7 +88,7 @@ class Band(Show):
             kit = song.add_track("Drums", "midi", "Drum Rack").devices[0]
             for note, name in ((36, "Boom"), (37, "Crack")):
                 kit.add_chain(name, note=note)
-            # Live cannot take back a launch of this scene, or one over this clip.
+            # Live cannot take back a launch of this scene, and this clip needs care.
             if chance.random() < 0.5:
                 song.scenes[1].edit(tempo=musician.TEMPO - 20)
             if chance.random() < 0.3:
