@@ -165,7 +165,7 @@ export class Epoch {
     this.alarm.set(Date.now());
   }
 
-  receive(message: Incoming): void {
+  receive(message: Incoming, tookATurn: boolean): void {
     if (message.t === "welcome") {
       // What follows a welcome to the epoch before a reset still names that epoch's ids.
       if ((message.epoch ?? this.id) !== this.id) return;
@@ -202,7 +202,10 @@ export class Epoch {
       this.approvals.submit(message.batch);
     } else if (message.t === "unwatch")
       for (const key of message.keys) this.context.watches.unwatch(...key);
-    this.turn();
+    if (tookATurn) {
+      this.sharing.readingIsOwed = true;
+      this.alarm.set(Date.now());
+    } else this.turn();
   }
 
   turn(): void {

@@ -21,6 +21,8 @@ const LINK_TEXT = [
   "Sidecar not trusted: run sidestage doctor",
 ];
 const LINK_WIDTH = 48;
+/** To parse and check so many characters takes a good part of a turn. */
+const LONG_TEXT = 150_000;
 /** Each try leaves handles behind, so there are only a few. */
 const RETRIES_MS = [200, 1000, 5000];
 
@@ -159,7 +161,7 @@ export function aside(...atoms: unknown[]): void {
 function take(from: Unpacker, atoms: unknown[]): void {
   try {
     const text = from.take(atoms);
-    if (text !== undefined) epoch?.receive(JSON.parse(text));
+    if (text !== undefined) epoch?.receive(JSON.parse(text), text.length > LONG_TEXT);
   } catch (thrown) {
     sendToSidecar({ t: "malformed", message: String(thrown).slice(0, 200) });
   }

@@ -69,3 +69,29 @@ async def test_a_read_is_answered_between_two_turns_of_a_long_write(start, monke
         assert status(await writing) == "applied"
         assert (await reading)["notes"]
         assert events[events.index("read") :][:3] == ["read", "answer", "write"]
+
+
+async def test_a_very_long_batch_is_not_started_in_the_turn_that_takes_it_in(start, tmp_path):
+    async with start(mode="studio") as rig:
+        sim, turns = rig.sim, []
+        path = long_file(tmp_path / "long.mid")
+        plan = await rig.plan(
+            "import_midi_file", trackId="Keys", clipId="track-3:clip-0", sourcePath=path
+        )
+        await rig.synced()
+
+        def ends_the_batch(deliver):
+            _, index, count, *_ = json.loads(deliver.args[-1])
+            return index + 1 == count > 1
+
+        with sim.to_script.lost() as caught:
+            writing = rig.apply(plan)
+            await rig.until(lambda: any(map(ends_the_batch, frames(caught))))
+        with sim.musician():
+            sim.after_each_turn(turns.append)
+            last = next(filter(ends_the_batch, frames(caught)))
+            for deliver in caught:
+                deliver()
+                if deliver is last:
+                    assert turns and not any(turn.members for turn in turns)
+        assert status(await rig.outcome(writing)) == "applied"
