@@ -52,6 +52,7 @@ export class SongControls {
   private *putBack(looper: Looper, restore: () => void): Work {
     const { live, clock } = this.context;
     const release = clock.hold();
+    let hasWaited = false;
     try {
       while (live.exists(looper.id) && clock.now().moving) {
         const { beats, barLength, tempo } = clock.now();
@@ -59,6 +60,12 @@ export class SongControls {
         const isSure = looper.state === STOP && clock.sharesGrid;
         const line = Number(this.lines.get(looper.id)) + (isSure ? 0 : barLength);
         const left = msIn(line - beats, tempo) + LAG_MS;
+        // After a stall, Live may have yet to catch up with a stop whose line has long passed.
+        if (left < -LAG_MS && !hasWaited) {
+          hasWaited = true;
+          yield LAG_MS;
+          continue;
+        }
         if (left <= 0) break;
         const toLine = isSure ? left : left - msIn(barLength, tempo);
         yield Math.min(LONGEST_REST_MS, Math.max(POLL_MS, toLine));

@@ -180,6 +180,15 @@ async def test_a_looper_that_would_stop_the_song_stops_alone(start):
             assert status(await outcome(rig, await running)) == "applied"
             assert edges(rig.sim.heard(top).of("Guitar"), top)[-1] == pytest.approx(BAR_MS)
             assert (song.is_playing, control.value) == (True, 2)
+        top = await from_the_top(rig)
+        running = await waiting(rig, looper="stop")
+        until(rig, top + 1000)
+        with rig.sim.stall():
+            rig.sim.advance(2 * BAR_MS / 1000)
+        rig.advance(0.5)
+        assert status(await outcome(rig, await running)) == "applied"
+        assert (looper(song).doing, song.is_playing, control.value) == (STOP, True, 2)
+        top += 2 * BAR_MS
         # To withdraw Play is to press Stop.
         running = rig.apply(await rig.plan("control_looper", action="play"))
         await rig.until(lambda: "Reject" in rig.sim.panel().active)
