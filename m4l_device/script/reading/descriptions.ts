@@ -26,8 +26,8 @@ export class Descriptions {
       const object = typeof on === "number" ? on : results[on.step];
       if (typeof object !== "number") return [];
       const told = this.tellWhatIsAtHand(object);
-      const { name, ...all } = shape;
-      const rest = Object.fromEntries(Object.entries(all).filter(([each]) => !told.has(each)));
+      const left = Object.entries(shape).filter(([member]) => !told.has(member));
+      const { name, ...rest } = Object.fromEntries(left);
       const wants: Want[] = [[object, rest, false]];
       // The agent's next plan most likely names the object, and then needs no trip for that.
       return name === undefined ? wants : [...wants, [object, { name }, true]];
@@ -44,9 +44,8 @@ export class Descriptions {
    */
   private tellWhatIsAtHand(id: number): Set<string> {
     const { live, watches } = this.context;
-    if (!(live.isAtHand(id, "is_audio_clip") && live.get(id, "is_audio_clip") === false))
-      return new Set();
-    if (!live.exists(id)) return new Set();
+    const isMidi = live.isAtHand(id, "is_audio_clip") && !live.get(id, "is_audio_clip");
+    if (!isMidi || !live.exists(id)) return new Set();
     const hasNotes = live.isAtHand(id, "notes") && allNotes(live, id).length <= MANY_NOTES;
     const names = Object.keys(liveClass("Clip").members).filter((name) =>
       name.startsWith("notes") ? hasNotes : live.isAtHand(id, name),
@@ -54,6 +53,7 @@ export class Descriptions {
     watches.tell(id, "class", "Clip");
     watches.tell(id, "path", live.path(id));
     for (const name of names) fresh(this.context, id, name);
+    if (names.includes("name")) watches.observe(id, "name", live.member(id, "name"));
     return new Set([...names, "path"]);
   }
 }
