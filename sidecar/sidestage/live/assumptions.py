@@ -39,7 +39,9 @@ def _likely(mirror: Mirror, live_id: int, name: str) -> Any:
             shown = [None, *(beat for beat, _ in entry.value["bars"])]
             holds &= all(mirror.last_seen(live_id, each) in shown for each in _RULER_SHOWS)
     elif name == "notes":
-        holds = entry.value is not None and len(entry.value["pitch"]) <= _MOST_NOTES
+        # A write of notes may have told only their digest.
+        is_latest = mirror.objects[live_id].get("notes_digest", entry).heard <= entry.heard
+        holds = is_latest and entry.value is not None and len(entry.value["pitch"]) <= _MOST_NOTES
     else:
         is_steady = member.read != "volatile" or name == "notes_ids"
         holds = is_steady and not mirror.is_automated(live_id, name)
