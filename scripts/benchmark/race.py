@@ -59,12 +59,12 @@ class Results:
     def ms(self, job: str, runner: str) -> float | None:
         return median(times) if (times := self.times[job].get(runner)) else None
 
-    def floor(self, job: str) -> float | None:
-        """Over Producer Pal's time: our write with LiveAPI free, if none of our code took any."""
-        trip, theirs = self.ms(jobs.EMPTY_TRIP, OURS + FREE), self.ms(job, PAL + FREE)
-        if job not in jobs.WRITES or not (trip and theirs):
+    def floor(self, job: str, us: str) -> float | None:
+        """The milliseconds of our write, if none of our own code took any."""
+        trip = self.ms(jobs.EMPTY_TRIP, us)
+        if job not in jobs.WRITES or not trip:
             return None
-        return (trip + median(self.ms_in_calls[job, OURS + FREE])) / theirs
+        return trip + median(self.ms_in_calls[job, us])
 
     def fastest(self, job: str, among: Iterable[str] = (PAL, *SCRIPTS)) -> str | None:
         ran = [name for name in among if self.ms(job, name)]
@@ -131,27 +131,31 @@ def _starts(results: Results, rounds: int) -> None:
 
 
 def report(results: Results) -> str:
-    def ms(job: str, runner: str | None) -> str:
-        value = results.ms(job, runner or "")
+    def cell(value: float | None) -> str:
         return number(value) if value else "–"  # noqa: RUF001
+
+    def ms(job: str, runner: str | None) -> str:
+        return cell(results.ms(job, runner or ""))
+
+    def against_pal(job: str, setting: str, target: float) -> list[str]:
+        us, them = OURS + setting, PAL + setting
+        times = [ms(job, us), cell(results.floor(job, us)), ms(job, them)]
+        return [*times, judged(results.ratio(job, us, them), target)]
 
     def row(job: str) -> list[str]:
         script = results.fastest(job, SCRIPTS)
-        with_costs = 1 if job in jobs.WRITES else 0.5
-        free = 0.75 if str(MANY) in job else 0.5
         calls = [results.calls.get((job, name + FREE)) for name in (OURS, PAL)]
         return [
-            *(job, ms(job, OURS), ms(job, PAL), judged(results.ratio(job, OURS, PAL), with_costs)),
+            job,
+            *against_pal(job, "", 1 if job in jobs.WRITES else 0.5),
             ms(job, script),
             judged(results.ratio(job, OURS, script), _AGAINST_SCRIPTS.get(job)),
-            *(ms(job, OURS + FREE), ms(job, PAL + FREE)),
-            judged(results.ratio(job, OURS + FREE, PAL + FREE), free),
-            judged(results.floor(job), None),
+            *against_pal(job, FREE, 0.75 if str(MANY) in job else 0.5),
             ", ".join(f"{median(each):,.0f}" for each in calls if each),
         ]
 
-    heads = ["Job", OURS, PAL, "Ratio", "Faster script", "Ratio"]
-    heads += [f"Free: {OURS}", PAL, "Ratio", "Floor", "Calls to Live"]
+    heads = ["Job", OURS, "Floor", PAL, "Ratio", "Faster script", "Ratio"]
+    heads += [f"Free: {OURS}", "Floor", PAL, "Ratio", "Calls to Live"]
     hurried = [name + NO_TICK for name in SCRIPTS]
     few, many = (ms(job, results.fastest(job, hurried)) for job in map(SESSION.format, (FEW, MANY)))
     return (
