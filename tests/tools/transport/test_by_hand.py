@@ -58,7 +58,7 @@ async def test_a_held_scene_leaves_a_track_to_the_later_hand(start, switches):
         scene = {"Slow": 1, "Low": 1}
         for grid, act, heard, tempo, left_out in (
             (QUARTER, fill.fire, {"Fill": 3, "Low": 1}, 80, "Drums"),
-            (NONE, fill.fire, {"Fill": 3.5, "Low": 1}, 80, "Drums"),
+            (NONE, fill.fire, {"Low": 1}, 80, "Drums"),
             (BAR, fill.fire, {"Fill": 1, "Low": 1}, 80, "Drums"),
             (QUARTER, keys.stop_all_clips, {"Slow": 1}, 80, "Keys"),
             (QUARTER, drums.clip_slots[0].fire, {"Beat": 3, "Low": 1}, 80, "Drums"),
@@ -73,6 +73,8 @@ async def test_a_held_scene_leaves_a_track_to_the_later_hand(start, switches):
             until(rig, top + 750)
             with rig.sim.musician():
                 act()
+                if grid == NONE:
+                    heard["Fill"] = 5 - song.current_song_time
             until(rig, top + 1.5 * BAR_MS)
             assert (heard_at(rig, top, 5), song.tempo) == (heard, tempo), act
             reply = await outcome(rig, asked)
