@@ -102,7 +102,7 @@ def _take_over(home: Home) -> BaseFileLock:
 async def _serve(
     home: Home, lock: BaseFileLock, on_ready: Callable[[str], None], leave_when_idle: bool
 ) -> str:
-    # These would import the SDK's client and its high-level server, a fifth of the start.
+    # These would import the SDK's client and its high-level server, a sixth of the start.
     put_off("mcp")
     put_off("mcp.server")
     # Only the process that won the lock pays for importing the SDK.
