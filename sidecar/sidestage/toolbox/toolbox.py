@@ -177,9 +177,10 @@ class Toolbox:
         digest = ""
         if isinstance(args, DirectArguments):
             # A token that is spent at once never comes back with arguments to compare.
-            is_one_call = args.apply and args.confirmation_token is None
-            given = "" if is_one_call else args.model_dump_json(exclude=_RUN_FIELDS)
-            digest = sha256(tool.name + given)
+            if args.apply and args.confirmation_token is None:
+                digest = sha256(tool.name)
+            else:
+                digest = sha256(tool.name + args.model_dump_json(exclude=_RUN_FIELDS))
             if args.apply and args.dry_run and "dry_run" in args.model_fields_set:
                 raise Refusal(Code.INVALID_ARGUMENT, "Pass apply:true or dryRun:true, not both.")
             if _runs(args) and args.confirmation_token is not None:
