@@ -30,7 +30,7 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
     """Match notes by id. One whose id is not in `before`, or is used again, is new."""
     old = {note.id: note for note in before}
     resolved = resolve_overlaps(after)
-    untouched = {note.id for note in after if old.get(note.id) == note}
+    given = set(after)
     kept: dict[int, Note] = {}
     added = []
     following: dict[int, Note] = {}
@@ -43,8 +43,9 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
             # Live already holds this note, so it needs no trimming unless another comes near.
             neighbour = following.get(note.pitch)
             if (
-                note.id in untouched
-                and note[:2] == was[:2]
+                note.pitch == was.pitch
+                and note.start == was.start
+                and was in given
                 and neighbour is not None
                 and (old.get(neighbour.id) == neighbour or _end(was) <= neighbour.start)
             ):
@@ -71,6 +72,15 @@ def reuse_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
     A changed note keeps its per-note expression, which a removed one loses for good. A note that
     differs from its old self only by Live's rounding is left as it was.
     """
+    notes = after if all(note.id for note in after) else _under_spare_ids(before, after)
+    old = {note.id: note for note in before}
+    return [
+        was if (was := old.get(note.id)) and (was is note or held_as(note, was, _DRIFT)) else note
+        for note in notes
+    ]
+
+
+def _under_spare_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
     dropped = set(resolve_overlaps(after).dropped)
     notes = [note for index, note in enumerate(after) if index not in dropped]
     staying = {note.id for note in notes}
@@ -84,11 +94,7 @@ def reuse_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
                 onset = round(note.start / TOLERANCE) if same_onset else next(iter(lane))
                 if onset in lane:
                     notes[index] = note._replace(id=lane.pop(onset).id)
-    old = {note.id: note for note in before}
-    return [
-        was if (was := old.get(note.id)) and (was is note or held_as(note, was, _DRIFT)) else note
-        for note in notes
-    ]
+    return notes
 
 
 def _end(note: Note) -> float:

@@ -317,7 +317,7 @@ def from_columns(columns: Mapping[str, Sequence[Any]]) -> list[Note]:
         if key == "mute":
             values = list(map(bool, values))
         full.append(repeat(values[0], count) if len(values) == 1 else values)
-    return [_new(Note, row) for row in zip(*full, strict=True)]
+    return list(map(_new, repeat(Note), zip(*full, strict=True)))
 
 
 def as_json(note: Note) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sidestage.errors import Code, Refusal
 from sidestage.live.view import Node, shape
 from sidestage.music import edits
 from sidestage.music.changes import NoteChanges, diff, reuse_ids
-from sidestage.music.notes import Note, resolve_overlaps
+from sidestage.music.notes import Note
 from sidestage.music.pitch import key_name
 from sidestage.music.progression import fit
 from sidestage.operations.draft import Draft
@@ -66,10 +66,9 @@ class Picked(NamedTuple):
 
 
 class Edited(NamedTuple):
-    """`shortened` and `dropped` count notes that gave way to one of their pitch."""
+    """`dropped` counts notes that gave way to another of their pitch and time."""
 
     changes: NoteChanges
-    shortened: int
     dropped: int
     swings: bool
 
@@ -92,9 +91,8 @@ async def edit(draft: Draft, args: NoteEdit, before: list[Note], picked: Picked)
 
     def compare() -> Edited:
         after = picked.rest + notes
-        _, shortened, dropped = resolve_overlaps(after)
         changes = diff(before, reuse_ids(before, after))
-        return Edited(changes, len(shortened), len(dropped), swings)
+        return Edited(changes, len(after) - len(changes.notes), swings)
 
     return await work_on(len(before) + len(notes), compare)
 
@@ -130,7 +128,8 @@ def check_swing(draft: Draft, args: NoteEdit, edited: list[Edited]) -> None:
 
 
 def warn_of_overlaps(draft: Draft, edited: list[Edited]) -> None:
-    shortened, dropped = sum(e.shortened for e in edited), sum(e.dropped for e in edited)
+    shortened = sum(each.changes.shortened for each in edited)
+    dropped = sum(each.dropped for each in edited)
     if shortened or dropped:
         draft.warnings.append(
             f"Live cannot hold overlapping notes of one pitch: {shortened} shortened, "
