@@ -10,6 +10,19 @@ import { liveClass, type Member, outsideTable, tableName } from "./members";
 const FAILED = 1;
 const MAX_REMEMBERED = 50_000;
 
+/** Live need not be asked what these hold. */
+const CLASS_OF_CHILDREN: Record<string, string> = {
+  clip_slots: "ClipSlot",
+  clip: "Clip",
+  arrangement_clips: "Clip",
+  scenes: "Scene",
+  drum_pads: "DrumPad",
+  parameters: "DeviceParameter",
+  volume: "DeviceParameter",
+  panning: "DeviceParameter",
+  sends: "DeviceParameter",
+};
+
 /** Live 12.3 fixed a crash in assigning a handle's id, which every read does. */
 export class LiveTooOld extends Error {
   constructor(readonly version: string) {
@@ -79,6 +92,12 @@ export class Live {
   /** Known by other means, which spares pointing a handle at the object. */
   learn(id: number, constant: string, value: unknown): void {
     this.constant(id, constant, () => value);
+  }
+
+  /** Of the objects that were found in this member. */
+  learnClasses(member: string, ids: number[]): void {
+    const kind = CLASS_OF_CHILDREN[member];
+    if (kind) for (const id of ids) this.learn(id, "class", kind);
   }
 
   classOf(id: number): string {

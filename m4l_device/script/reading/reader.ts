@@ -22,17 +22,6 @@ const MAX_POLLS = 50;
 const SLOTS_WORTH_A_SCENE = 4;
 const EMPTY_SLOT: Row = ["ClipSlot", { clip: 0 }];
 
-/** Live need not be asked what these hold. */
-const CLASS_OF_CHILDREN: Record<string, string> = {
-  clip_slots: "ClipSlot",
-  clip: "Clip",
-  arrangement_clips: "Clip",
-  scenes: "Scene",
-  drum_pads: "DrumPad",
-  parameters: "DeviceParameter",
-  sends: "DeviceParameter",
-};
-
 /** Pauses after each read of Live, with true when the turn should end. */
 type Work<T> = Generator<boolean, T>;
 
@@ -244,8 +233,7 @@ export class Reader {
           this.watches.tell(id, name, yield* this.fingerprints.of(id));
         // One shape serves all kinds of device, so members of another kind are passed over.
         const value = member ? yield* this.value(id, name, member, observe) : null;
-        const kind = CLASS_OF_CHILDREN[name];
-        if (kind) for (const child of asIds(value)) this.live.learn(child, "class", kind);
+        this.live.learnClasses(name, asIds(value));
         if (below) queue.add(asIds(value), below, observe);
         yield false;
       }

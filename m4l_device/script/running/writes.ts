@@ -147,6 +147,7 @@ export class Writes {
       return made ? null : hinted("NOT_APPLIED", "Live made nothing for", write);
     });
     this.releaseClaim();
+    context.live.learnClasses(makes.member, [made]);
     // Elsewhere, such as in the selection, an object can appear without being new.
     const isNew = context.live.member(owner, makes.member).owns === true;
     if (write.effects.take) context.fingerprints.takes.add(made);
