@@ -1,6 +1,8 @@
 """One call's picture of the Set. Each value in it is observed, or was fetched for this call."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -114,6 +116,7 @@ class View:
         self.may_assume = False
         """For a plan that is sent at once, along with what it has `assumed`."""
         self.assumed: dict[Key, Any] = {}
+        self.loading_ahead: asyncio.Task[None] | None = None
         self._foreseen: list[tuple[int, Shape]] = []
         self._taken: list[tuple[Entry, int]] = []
         self._denied: dict[Key, float] = {}
@@ -177,13 +180,27 @@ class View:
 
     def rest(self) -> None:
         """No more follows, so the device may attach the observers that it has promised."""
-        if self.more_follows and self.trips:
+        if self.more_follows and (self.trips or self.loading_ahead):
             self.device.send({"t": "observe"})
         self.more_follows = False
 
     def load_with_next(self, node: Node, wanted: Shape) -> None:
         """The next trip to Live also fetches this, so that loading it later takes none."""
         self._foreseen.append((node.id, wanted))
+
+    async def load_ahead(self, node: Node, wanted: Shape) -> None:
+        """Live reads this while the caller works on. Await `loading_ahead` before you load it."""
+        aside = View(self.link, self.device, since=self.opened)
+        aside.more_follows = self.more_follows
+
+        async def load() -> None:
+            with suppress(Refusal):
+                await aside.load([node], wanted)
+
+        self.loading_ahead = asyncio.create_task(load())
+        await asyncio.sleep(0)
+        if not aside.trips:
+            self.loading_ahead = None
 
     def pinning(self) -> "View":
         """Another view, whose values keep their observers for good."""

@@ -32,6 +32,11 @@ def why_silent(tracks: list[Node]) -> dict[Node, str]:
     return reasons
 
 
+async def expect_new_clip(draft: Draft, track: Node) -> None:
+    """Live then reads what `silent_clips` needs while the clip is being planned."""
+    await draft.view.load_ahead(track, _TRACK)
+
+
 async def silent_clips(draft: Draft) -> list[str]:
     """A sentence for each track that gets a new clip and cannot be heard."""
     view = draft.view
@@ -39,6 +44,8 @@ async def silent_clips(draft: Draft) -> list[str]:
     tracks = [track for track in dict.fromkeys(map(track_of, clips)) if track.kind == "Track"]
     if not 0 < len(tracks) <= _MAX_TRACKS:
         return []
+    if view.loading_ahead:
+        await view.loading_ahead
     view.load_with_next(view.song, _SONG)
     await view.load(tracks, _TRACK)
     await view.song.load(_SONG)

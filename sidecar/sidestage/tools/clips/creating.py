@@ -14,6 +14,7 @@ from sidestage.music.notes import MAX_BEATS, Note
 from sidestage.operations.draft import Draft, Name, step_of
 from sidestage.operations.template import SPREAD, current_id
 from sidestage.planning.arguments import DirectArguments, NewName, TrackId
+from sidestage.planning.clips.audibility import expect_new_clip
 from sidestage.planning.clips.basics import span_summary
 from sidestage.planning.clips.destinations import (
     require_clip_track,
@@ -90,6 +91,7 @@ async def create_arrangement_midi_clip(draft: Draft, args: NewArrangementClip) -
     create_midi_clip."""
     track = await find_track(draft.view, args.track_id)
     await require_clip_track(draft, track, "midi")
+    await expect_new_clip(draft, track)
     await require_not_recording(draft)
     start = await start_in_beats(draft, args.start_beats, args.start_bar)
     ruler = await plan_ruler(draft)
@@ -142,6 +144,7 @@ async def create_midi_clip(draft: Draft, args: NewSessionClip) -> Json:
     lengthBeats or lengthBars, and notes, notesFrom or, far shorter, notation:"""
     track = await find_track(draft.view, args.track_id)
     await require_clip_track(draft, track, "midi")
+    await expect_new_clip(draft, track)
     slot = await find_slot(track, args.clip_id)
     await require_empty_slot(draft, slot)
     in_bars = bool(args.length_bars or args.notation)
