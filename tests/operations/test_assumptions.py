@@ -46,6 +46,19 @@ async def test_what_the_musician_did_meanwhile_is_planned_on_and_leaves_one_oper
     assert "Not run" not in studio.sim.panel().result
 
 
+async def test_notes_that_were_just_read_hold_in_whatever_order_they_came(studio):
+    _, riff, _ = await with_riff(studio)
+    async with studio.musician():
+        riff.add_new_notes([MidiNoteSpecification(36, 12, 1)])
+    await studio.read("get_midi_clip_notes", **RIFF)
+    await studio.synced()
+    link = studio.sidecar.toolbox.link
+    asked = link.reads_sent
+    done = await studio.call("edit_notes", **RIFF, transpose=2, apply=True)
+    assert (status(done), pitches(riff)) == ("applied", [38, 62, 66, 69])
+    assert link.reads_sent == asked
+
+
 async def test_an_edit_since_the_agents_version_still_refuses_the_plan(studio):
     _, riff, version = await with_riff(studio)
     async with studio.musician():

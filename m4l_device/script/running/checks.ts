@@ -1,15 +1,22 @@
 // Testing a value in Live against what a plan expects.
 
 import type { Context } from "../context";
-import { type Batch, type Report, Stop, type Test, type WhenStep } from "../link/protocol";
+import {
+  type Batch,
+  type Columns,
+  type Report,
+  Stop,
+  type Test,
+  type WhenStep,
+} from "../link/protocol";
 import { type Member, same, sameTime } from "../live/members";
-import { digest, toColumns } from "../live/notes";
+import { digest, toColumns, toRows } from "../live/notes";
 import { shownRuler } from "../live/ruler";
 import type { Work } from "../turns/work";
 import type { Results } from "./values";
 
 /** Outside a test of `Readings`, it is as Live has it in this turn. */
-export function present(context: Context, id: number, name: string): unknown {
+function present(context: Context, id: number, name: string): unknown {
   const { readings, fingerprints, observedNotes } = context;
   if (name === "fingerprint") return fingerprints.now(id);
   if (name === "ruler") return shownRuler(context.live);
@@ -69,14 +76,21 @@ export function requireAll(context: Context, guards: Test[]): void {
 /** The values that a plan took from an earlier call. This stands for the trip to read them. */
 export function* requireAssumed(context: Context, { assumed = [] }: Batch, report: Report): Work {
   const { live, readings } = context;
-  const holds = (id: number, name: string, value: unknown) =>
-    live.exists(id) && JSON.stringify(present(context, id, name)) === JSON.stringify(value);
   for (const [id, name, value] of assumed) {
     if (!readings.hasTimeFor({ objects: 1, reads: 10 })) yield 0;
-    if (holds(id, name, value)) continue;
+    if (live.exists(id) && isAsSeen(context, id, name, value)) continue;
     report.outdated = true;
     throw new Stop("STALE", "The Set has changed since it was read. Plan again.");
   }
+}
+
+function isAsSeen(context: Context, id: number, name: string, seen: unknown): boolean {
+  const { live } = context;
+  if (!live.has(id, live.member(id, name))) return seen === null;
+  // A read takes notes window by window, and so has them in another order than one call gives.
+  if (name === "notes")
+    return present(context, id, "notes_ids") === digest(toRows(seen as Columns), true);
+  return JSON.stringify(present(context, id, name)) === JSON.stringify(seen);
 }
 
 /** A step that picked no object has no value for any member. */

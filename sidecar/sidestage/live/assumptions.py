@@ -10,7 +10,7 @@ from sidestage.live.members import members_of
 from sidestage.live.mirror import Key, Mirror
 
 MOST_ASSUMED = 64
-"""The device tests so many in the turn of the first write."""
+"""Comparing more would take the device longer than the trip that it spares."""
 _MOST_NOTES = 512
 _USUALLY = {"is_recording": False}
 _RULER_SHOWS = ("playhead", "loop_start")
