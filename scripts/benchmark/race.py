@@ -90,11 +90,11 @@ def race(rounds: int, pal: Path | None) -> Results:
     results = Results()
     _laps(results, starts | others, rounds)
     starts[WITH_SCRIPT] = lambda: runners.sidestage(_grid(), script=True)
-    for _ in range(max(rounds // 5, 1)):
+    for _ in range(max(rounds // 3, 1)):
         for name, start in starts.items():
             with start() as runner:
                 results.add(name, [Lap(runner, 0).read_set(jobs.FIRST_SET)])
-    _starts(results, max(rounds // 3, 2))
+    _starts(results, rounds)
     return results
 
 
