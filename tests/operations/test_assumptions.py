@@ -2,6 +2,7 @@
 
 import pytest
 
+from sidestage.live.view import Node, View, shape
 from sidestage.sim.live.notes import MidiNoteSpecification
 from tests.rig import refusal, status
 
@@ -57,6 +58,45 @@ async def test_notes_that_were_just_read_hold_in_whatever_order_they_came(studio
     done = await studio.call("edit_notes", **RIFF, transpose=2, apply=True)
     assert (status(done), pitches(riff)) == ("applied", [38, 62, 66, 69])
     assert link.reads_sent == asked
+
+
+async def test_many_notes_that_were_just_written_take_no_trip_until_they_are_edited(studio):
+    _, riff, _ = await with_riff(studio, "1 1/32 = ([C3 D3 E3 F3 G3 A3 B3 C4 D4 E4])*64")
+    link = studio.sidecar.toolbox.link
+    for tool in ("list_clips", "list_arrangement_clips"):
+        await studio.read(tool, trackId="Keys")
+
+    async def notes_have_come():
+        await studio.until(lambda: any("notes" in each for each in link.mirror.objects.values()))
+        await studio.synced()
+
+    async def transposed():
+        await notes_have_come()
+        before, asked = pitches(riff), link.reads_sent
+        assert status(await studio.call("edit_notes", **RIFF, transpose=1, apply=True)) == "applied"
+        assert pitches(riff) == [pitch + 1 for pitch in before]
+        return link.reads_sent - asked
+
+    assert len(pitches(riff)) == 640
+    assert [await transposed(), await transposed()] == [0, 0]
+    await notes_have_come()
+    async with studio.musician():
+        riff.add_new_notes([MidiNoteSpecification(30, 3, 1)])
+    assert await transposed() == 1
+    assert await statuses(studio) == ["applied"] * 4
+
+
+async def test_a_newer_digest_vouches_for_no_older_notes(studio):
+    _, riff, _ = await with_riff(studio)
+    await studio.read("get_midi_clip_notes", **RIFF)
+    link = studio.sidecar.toolbox.link
+    (live_id,) = (each for each, known in link.mirror.objects.items() if "notes" in known)
+    async with studio.musician():
+        riff.add_new_notes([MidiNoteSpecification(72, 3, 1)])
+    await studio.synced()
+    await Node(View(link, link.active), live_id).load(shape("notes_digest"))
+    done = await studio.call("edit_notes", **RIFF, transpose=2, apply=True)
+    assert (status(done), pitches(riff)) == ("applied", [62, 66, 69, 74])
 
 
 async def test_an_edit_since_the_agents_version_still_refuses_the_plan(studio):

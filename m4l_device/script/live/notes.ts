@@ -168,6 +168,11 @@ export function digest(notes: Note[], withIds = false): string {
   return `n${notes.length}:${sum >>> 0}:${squares >>> 0}`;
 }
 
+/** How many notes a digest is of. An audio clip has none. */
+export function countIn(digest: unknown): number {
+  return typeof digest === "string" ? Number.parseInt(digest.slice(1), 10) : 0;
+}
+
 function mixed(hash: number, value: number): number {
   const product = Math.imul(hash ^ Math.round(value * 15360), 0x9e3779b1);
   return product ^ (product >>> 15);

@@ -4,9 +4,13 @@
 import type { Context } from "../context";
 import type { Ref, Report, Shape, Want } from "../link/protocol";
 import { liveClass } from "../live/members";
-import { allNotes } from "../live/notes";
+import { allNotes, NOTES_PER_TURN } from "../live/notes";
 import { MANY_NOTES } from "../live/observed-notes";
 import { fresh } from "../running/checks";
+import type { Work } from "../turns/work";
+
+/** Many notes take a while to cross, and the agent's reply need not wait behind them. */
+const AFTER_REPLY_MS = 10;
 
 export class Descriptions {
   private readonly wanted = new Map<string, [on: Ref, shape: Shape][]>();
@@ -43,17 +47,31 @@ export class Descriptions {
    * may still be at work on an audio clip.
    */
   private tellWhatIsAtHand(id: number): Set<string> {
-    const { live, watches } = this.context;
+    const { live, watches, observedNotes, chores } = this.context;
     const isMidi = live.isAtHand(id, "is_audio_clip") && !live.get(id, "is_audio_clip");
     if (!isMidi || !live.exists(id)) return new Set();
-    const hasNotes = live.isAtHand(id, "notes") && allNotes(live, id).length <= MANY_NOTES;
-    const names = Object.keys(liveClass("Clip").members).filter((name) =>
-      name.startsWith("notes") ? hasNotes : live.isAtHand(id, name),
+    const names = Object.keys(liveClass("Clip").members).filter(
+      (name) => name !== "notes" && live.isAtHand(id, name),
     );
     watches.tell(id, "class", "Clip");
     watches.tell(id, "path", live.path(id));
     for (const name of names) fresh(this.context, id, name);
     if (names.includes("name")) watches.observe(id, "name", live.member(id, "name"));
+    if (live.isAtHand(id, "notes") && allNotes(live, id).length <= MANY_NOTES) {
+      watches.tellNotes(id, allNotes(live, id));
+      names.push("notes", "notes_digest", "notes_ids");
+    } else if (observedNotes.current(id)) chores.add(this.tellLargeClip(id), AFTER_REPLY_MS);
     return new Set([...names, "path"]);
+  }
+
+  /** A write of many notes spans turns, so the rest of the clip is no longer at hand. */
+  private *tellLargeClip(clip: number): Work {
+    const { live, watches, observedNotes } = this.context;
+    if (live.turn.elapsedMs > 1) yield 0;
+    const notes = observedNotes.current(clip);
+    if (!notes || notes.length > NOTES_PER_TURN) return;
+    for (const name of liveClass("Clip").content)
+      if (name !== "notes") fresh(this.context, clip, name);
+    watches.tellNotes(clip, notes);
   }
 }

@@ -4,7 +4,6 @@ import type { Fingerprints } from "../judging/fingerprint";
 import { asStop, type Fields, type Shape, Stop, type Want } from "../link/protocol";
 import { asIds, type Live } from "../live/api";
 import { liveClass, type Member, tableName } from "../live/members";
-import { digest, toColumns } from "../live/notes";
 import type { ObservedNotes } from "../live/observed-notes";
 import { labelAt } from "../live/queries";
 import { type Remote, scriptMethod } from "../live/remote-script";
@@ -261,10 +260,8 @@ export class Reader {
       value = this.live.get(id, name);
     } else if (this.live.has(id, member)) {
       const notes = this.observedNotes.current(id) ?? (yield* this.observedNotes.read(id));
-      this.watches.tell(id, "notes_digest", digest(notes));
-      this.watches.tell(id, "notes_ids", digest(notes, true));
-      if (name !== "notes") return null;
-      value = toColumns(notes);
+      this.watches.tellNotes(id, notes, { onlyDigests: name !== "notes" });
+      return null;
     }
     this.watches.tell(id, name, value);
     return value;

@@ -3,6 +3,7 @@
 import { asStop, type Fact } from "../link/protocol";
 import { asIds, gone, type Live } from "../live/api";
 import type { Member } from "../live/members";
+import { digest, type Note, toColumns } from "../live/notes";
 import { type Observer, type Observers, SPARE_OBSERVERS } from "../live/observers";
 
 /** After a deletion, the sidecar gets this long to give up what was inside the deleted object. */
@@ -88,6 +89,13 @@ export class Watches {
     }
     if (known) this.update(known, value);
     this.facts.push([id, name, value, watch ? 1 : known ? 2 : 0]);
+  }
+
+  /** The digests go first, as the mirror drops any notes that it holds when one changes. */
+  tellNotes(clip: number, notes: Note[], { onlyDigests = false } = {}): void {
+    this.tell(clip, "notes_digest", digest(notes));
+    this.tell(clip, "notes_ids", digest(notes, true));
+    if (!onlyDigests) this.tell(clip, "notes", toColumns(notes));
   }
 
   /** Read a value for the mirror, unless it is `given`, and promise an observer if one is free. */

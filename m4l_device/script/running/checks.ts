@@ -1,16 +1,10 @@
 // Testing a value in Live against what a plan expects.
 
 import type { Context } from "../context";
-import {
-  type Batch,
-  type Columns,
-  type Report,
-  Stop,
-  type Test,
-  type WhenStep,
-} from "../link/protocol";
+import { type Batch, type Report, Stop, type Test, type WhenStep } from "../link/protocol";
 import { type Member, same, sameTime } from "../live/members";
-import { digest, toColumns, toRows } from "../live/notes";
+import { countIn, digest } from "../live/notes";
+import { MANY_NOTES } from "../live/observed-notes";
 import { shownRuler } from "../live/ruler";
 import type { Work } from "../turns/work";
 import type { Results } from "./values";
@@ -21,8 +15,7 @@ function present(context: Context, id: number, name: string): unknown {
   if (name === "fingerprint") return fingerprints.now(id);
   if (name === "ruler") return shownRuler(context.live);
   if (!isOfNotes(name)) return readings.get(id, name);
-  const notes = observedNotes.current(id) ?? readings.notes(id);
-  return name === "notes" ? toColumns(notes) : digest(notes, name === "notes_ids");
+  return digest(observedNotes.current(id) ?? readings.notes(id), name === "notes_ids");
 }
 
 /** Read a value, and let the mirror know. */
@@ -37,7 +30,7 @@ export function fresh(context: Context, id: number, name: string): unknown {
 }
 
 function isOfNotes(name: string): boolean {
-  return name.startsWith("notes");
+  return name.startsWith("notes_");
 }
 
 export function passes(test: Test, member: Member, actual: unknown): boolean {
@@ -75,10 +68,13 @@ export function requireAll(context: Context, guards: Test[]): void {
 
 /** The values that a plan took from an earlier call. This stands for the trip to read them. */
 export function* requireAssumed(context: Context, { assumed = [] }: Batch, report: Report): Work {
-  const { live, readings } = context;
+  const { live, readings, observedNotes } = context;
   for (const [id, name, value] of assumed) {
-    if (!readings.hasTimeFor({ objects: 1, reads: 10 })) yield 0;
-    if (live.exists(id) && isAsSeen(context, id, name, value)) continue;
+    const notes = isOfNotes(name) && !observedNotes.current(id) ? countIn(value) : 0;
+    // So many are no longer kept mostly because they have changed, and a read can pause.
+    const mayHold = notes <= MANY_NOTES;
+    if (mayHold && !readings.hasTimeFor({ objects: 1, reads: 10, notes })) yield 0;
+    if (mayHold && live.exists(id) && isAsSeen(context, id, name, value)) continue;
     report.outdated = true;
     throw new Stop("STALE", "The Set has changed since it was read. Plan again.");
   }
@@ -87,9 +83,6 @@ export function* requireAssumed(context: Context, { assumed = [] }: Batch, repor
 function isAsSeen(context: Context, id: number, name: string, seen: unknown): boolean {
   const { live } = context;
   if (!live.has(id, live.member(id, name))) return seen === null;
-  // A read takes notes window by window, and so has them in another order than one call gives.
-  if (name === "notes")
-    return present(context, id, "notes_ids") === digest(toRows(seen as Columns), true);
   return JSON.stringify(present(context, id, name)) === JSON.stringify(seen);
 }
 

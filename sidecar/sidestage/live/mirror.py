@@ -20,6 +20,8 @@ _NOTE_TABLES_KEPT = 4
 _SMALL_NOTE_TABLES_KEPT = 64
 _NOTES_KEPT = 32_768
 """More than the few tables are kept only while they hold no more than this together."""
+_DIGESTS = ("notes_digest", "notes_ids")
+"""Both come just before a clip's notes, which are kept only while those still describe them."""
 _PROMISED = 2
 # Children that the object only points to. Losing one of these deletes nothing.
 _POINTERS = {
@@ -202,6 +204,8 @@ class Mirror:
                 self._note_change(entry, class_name, name, value, changes)
             self.stamp += entry.current
             entry.value = value
+            if name in _DIGESTS:
+                entries.pop("notes", None)
         if member.type in ("child", "children"):
             self.owners.update(dict.fromkeys(_owned(class_name, name, value), (live_id, name)))
         entry.heard = self.serial

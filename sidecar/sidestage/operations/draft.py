@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from sidestage.errors import Code, Refusal
+from sidestage.live.assumptions import to_compare
 from sidestage.live.view import Node, View
 from sidestage.music.notes import Note, to_columns
 from sidestage.operations import programs, steps
@@ -264,7 +265,7 @@ class Draft(Guarding):
             stops=self.stops,
             cues=self.cues,
             next_cue=self.next_cue,
-            assumed=[(*key, value) for key, value in self.view.assumed.items()] or None,
+            assumed=to_compare(self.view.assumed) or None,
         )
         return programs.to_wire(batch)
 
