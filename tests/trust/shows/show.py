@@ -6,6 +6,7 @@ import errno
 from contextlib import contextmanager, nullcontext, suppress
 from unittest.mock import patch
 
+from sidestage.operations.pending_plans import PendingPlans
 from tests.rig import PATIENCE, status
 from tests.trust.faults import Faults
 from tests.trust.shows import musician, requests, verdicts
@@ -102,8 +103,8 @@ class Show(Faults, Feet):
         if self.heard != witness.edits or self.link.active in (None, self.dead):
             await self.heal()
         self.heard = request.saw = request.shown_after = witness.edits
-        version = {"expectedStateVersion": self.link.mirror.version}
-        plan = await self.rig.call(request.tool, **request.arguments, **version)
+        self.version = {"expectedStateVersion": self.link.mirror.version}
+        plan = await self.rig.call(request.tool, **request.arguments, **self.version)
         if "error" in plan:
             self.tally[f"unplanned {plan['error']['code']}"] += 1
             return
@@ -123,8 +124,9 @@ class Show(Faults, Feet):
         self.tally["reverts run"] += bool(request.writes and request.undoes)
 
     async def see_through(self, request, forecast, calm):
-        running = self.apply(request)
-        await self.rig.until(lambda: running.done() or self.asking() or self.rig._under_way())
+        with self.noting_tokens(request):
+            running = self.in_one_call(request) if self.number % 2 else self.apply(request)
+            await self.rig.until(lambda: running.done() or self.asking() or self.rig._under_way())
         asks = self.asking() and not running.done()
         is_refused = running.done() and "error" in running.result()
         if forecast is not asks and not (request.disturbed or is_refused):
@@ -146,6 +148,23 @@ class Show(Faults, Feet):
             asyncio.ensure_future(self.rig.call("apply_plan", confirmationToken=request.token))
         ]
         return self.calls[0]
+
+    def in_one_call(self, request):
+        """It is planned anew, on values as the agent's dry run last saw them."""
+        call = self.rig.call(request.tool, **request.arguments, **self.version, apply=True)
+        self.calls = [asyncio.ensure_future(call)]
+        return self.calls[0]
+
+    def noting_tokens(self, request):
+        """A one-call write keeps its token to itself, and a history repeats it after a fault."""
+        issue = PendingPlans.issue
+
+        def noting(*arguments):
+            request.token, pending = issue(*arguments)
+            self.tally["plans on assumed values"] += "assumed" in pending.program
+            return request.token, pending
+
+        return patch.object(PendingPlans, "issue", noting)
 
     def asking(self):
         return self.sim.panel().asking
