@@ -10,6 +10,7 @@ from tests.effort import cases
 from tests.real_sets import real_set
 from tests.rig import refusal, status
 from tests.tools.edit_set.changes import place
+from tests.tools.transport.timed import scheduled
 
 pytestmark = pytest.mark.anyio
 
@@ -112,3 +113,28 @@ async def test_an_edit_between_any_two_turns_of_the_guards_stops_the_launch(star
                 song.tracks[0].add_clip(0)
             await rig.read("list_clips", trackId="track-0")
         assert edits >= 2
+
+
+async def test_the_clips_of_a_large_scene_are_kept_playing_in_short_turns(start):
+    async with start(mode="studio", switches=Switches(api_costs="live_12_4")) as rig:
+        async with rig.musician() as song:
+            tracks = [song.add_track(f"Part {n}", "midi") for n in range(60)]
+            clips = [track.add_clip(0, "Groove", 4.0, []) for track in tracks]
+            for track in tracks:
+                track.clip_slots[0].fire()
+            song.edit(tempo=30)
+        rig.advance(9)
+        bridge = {"action": "launch", "sceneId": "Bridge", "at": "bar"}
+        await rig.plan("perform", **bridge)
+        await rig.synced()
+        with rig.sim.exact_time():
+            with rig.sim.musician():
+                song.locate(0.0)
+            await scheduled(rig, **bridge)
+            rig.advance(1.5)
+            turns = []
+            rig.sim.after_each_turn(turns.append)
+            rig.press("Reject")
+            rig.advance(9)
+        assert {(clip.is_playing, clip.legato) for clip in clips} == {(True, False)}
+        assert max(turn.ms for turn in turns) <= 10

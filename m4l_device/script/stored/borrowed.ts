@@ -8,7 +8,7 @@ import { readNote, writeNote } from "./store";
 const PART = "borrowed";
 /** A Set may come from anyone, so a note can reach these settings and no others. */
 const OF_LOOPERS = ["Song Control", "Quantization"];
-const OF_CLIPS = ["launch_quantization", "start_marker"];
+const OF_CLIPS = ["launch_quantization", "start_marker", "legato", "launch_mode"];
 const MOST_NOTED = 32;
 /** Tracks may be moved or added, which changes the paths. */
 const PATHS_LAST_MS = 200;
@@ -24,7 +24,7 @@ interface Setting {
 type Row = [path: string, member: string, was: number, now: number];
 
 export class Borrowed {
-  private readonly settings = new Set<Setting>();
+  private readonly settings = new Set<Setting & { path: string; pathAt: number }>();
   /** Until it has been read, the note is an earlier epoch's. */
   private isOurs = false;
   private isNoted = false;
@@ -45,10 +45,14 @@ export class Borrowed {
   note(): void {
     const { live } = this.context;
     if (!this.isOurs || this.settings.size === 0) return;
-    if (Math.abs(Date.now() - this.notedAt) < PATHS_LAST_MS) return;
-    const rows = [...this.settings]
-      .filter(({ id }) => live.exists(id))
-      .map(({ id, member, was, now }): Row => [live.path(id), member, was, now]);
+    if (isRecent(this.notedAt)) return;
+    // Only the clips that a large scene launches again are more, and they are soon put back.
+    const rows = [...this.settings].slice(0, MOST_NOTED).flatMap((setting): Row[] => {
+      const { id, member, was, now } = setting;
+      if (!isRecent(setting.pathAt))
+        [setting.path, setting.pathAt] = [live.exists(id) ? live.path(id) : "", Date.now()];
+      return setting.path ? [[setting.path, member, was, now]] : [];
+    });
     writeNote(PART, rows);
     [this.isNoted, this.notedAt] = [true, Date.now()];
   }
@@ -56,8 +60,8 @@ export class Borrowed {
   /** Put back what an earlier epoch has left. What it gave to Live may still wait for its line. */
   *takeOver(): Work {
     const { live, chores, loops, songControls } = this.context;
-    const rows = readNote(PART);
     try {
+      const rows = readNote(PART);
       for (const row of Array.isArray(rows) ? rows.slice(-MOST_NOTED).reverse() : []) {
         yield 0;
         const [path, member, was, now] = row as Row;
@@ -80,9 +84,10 @@ export class Borrowed {
     }
   }
 
-  private add(setting: Setting): () => void {
+  private add({ id, member, was, now }: Setting): () => void {
     const { live } = this.context;
-    const { id, member, was, now } = setting;
+    // A handle is still at the object.
+    const setting = { id, member, was, now, path: live.path(id), pathAt: Date.now() };
     this.settings.add(setting);
     this.notedAt = 0;
     return () => {
@@ -106,4 +111,8 @@ export class Borrowed {
     while (live.exists(clip) && waits()) yield POLL_MS;
     putBack();
   }
+}
+
+function isRecent(time: number): boolean {
+  return Math.abs(Date.now() - time) < PATHS_LAST_MS;
 }

@@ -51,8 +51,8 @@ export class Launches {
   goesAhead = false;
   private given: Given[] = [];
   private presses: Press[] = [];
-  /** The settings of clips that were changed to launch them again, with what they were. */
-  private borrowed: [clip: number, member: string, was: unknown][] = [];
+  /** Each puts back a setting of a clip that was changed to launch it again. */
+  private readonly borrowed: (() => void)[] = [];
   private readonly live: Live;
 
   constructor(
@@ -254,13 +254,11 @@ export class Launches {
       return;
     }
     const clip = live.number(slot, "clip");
+    const { borrowed } = this.context;
     // A clip in Toggle mode might stop.
-    for (const [member, value] of Object.entries({ legato: true, launch_mode: TRIGGER_MODE })) {
-      const was = live.get(clip, member);
-      if (was === value) continue;
-      this.borrowed.push([clip, member, was]);
-      live.set(clip, member, value);
-    }
+    for (const [member, value] of Object.entries({ legato: 1, launch_mode: TRIGGER_MODE }))
+      if (live.number(clip, member) !== value)
+        this.borrowed.push(borrowed.set(clip, member, value));
     const grid = live.get(clip, "launch_quantization");
     live.set(clip, "launch_quantization", NO_GRID);
     live.call(slot, "fire", []);
@@ -271,7 +269,10 @@ export class Launches {
     const { live } = this;
     const borrowed = this.borrowed.splice(0);
     yield* pause();
-    for (const [clip, member, was] of borrowed) if (live.exists(clip)) live.set(clip, member, was);
+    for (const putBack of borrowed) {
+      if (turnIsFull(live)) yield 0;
+      putBack();
+    }
   }
 
   /** A scene's tempo and meter give way only to another scene. This fires one that changes nothing. */

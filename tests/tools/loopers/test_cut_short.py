@@ -6,11 +6,13 @@ import pytest
 
 from sidestage.sim.live.looper import PLAY, STOP
 from sidestage.sim.remote import plug_in_controller
-from tests.tools.loopers.stagehand import by_foot, looper, record, stage, stomp
+from tests.tools.loopers.stagehand import by_foot, looper, record, stage, stomp, without_sidecar
+from tests.tools.transport.timed import from_the_top, scheduled
 
 pytestmark = pytest.mark.anyio
 
 STARTS_SONG, STOPS_SONG = 1, 2
+TOGGLE = 2
 
 
 def advance_until(rig, holds):
@@ -111,6 +113,40 @@ async def test_what_a_handover_has_borrowed_comes_back(start, tmp_path):
         rig.advance(5)
         assert (settings(), clip.start_marker, clip.launch_quantization) == (before, 0, 0)
         assert (device.doing, clip.is_playing, song.is_playing) == (STOP, True, True)
+
+
+async def test_a_clip_that_is_launched_again_gets_its_launch_mode_back(studio):
+    async with studio.musician() as song:
+        drums = song.track("Drums")
+        beat = drums.clip_slots[0].clip
+        drums.add_clip(1, "Fill", 4.0, [(60, 0, 1, 100, False)])
+        beat.edit(launch_mode=TOGGLE)
+    await studio.plan("perform", action="launch", clipId="Fill")
+    with studio.sim.exact_time():
+        await from_the_top(studio)
+        await scheduled(studio, action="launch", clipId="Fill", at="bar")
+        studio.sim.after_member("legato", studio.sim.reload_device)
+        studio.press("Reject")
+        studio.advance(3)
+    assert (beat.is_playing, beat.launch_mode, beat.legato) == (True, TOGGLE, False)
+
+
+async def test_a_damaged_note_does_not_end_the_noting(start, tmp_path):
+    song = stage(tmp_path)
+    async with start() as rig:
+        epoch = rig.sidecar.toolbox.link.active.epoch
+        rig.sim.open_set(song, stored={"Show": json.dumps({"borrowed": "v1 [["})})
+        await rig.connected(other_than=epoch)
+        await rig.do("keep_loop", takes=3)
+        rig.sim.set_pedal(True)
+        await without_sidecar(rig)
+        with rig.sim.exact_time():
+            record(rig, 1)
+            rig.sim.after_member("start_marker", rig.sim.reload_device)
+            stomp(rig, "Hand Over")
+            rig.advance(5)
+        (clip,) = [slot.clip for slot in song.tracks[1].clip_slots if slot.clip]
+        assert (clip.start_marker, clip.launch_quantization) == (0, 0)
 
 
 async def test_a_note_in_a_set_reaches_nothing_else(start, tmp_path):
