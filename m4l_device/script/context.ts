@@ -19,6 +19,7 @@ import type { Light } from "./panel/panel";
 import { Watches } from "./reading/watches";
 import { Borrowed } from "./stored/borrowed";
 import { Store } from "./stored/store";
+import { DueWrites } from "./timing/due-writes";
 import { SongClock } from "./timing/song-clock";
 import { SongControls } from "./timing/song-controls";
 import { Chores } from "./turns/chores";
@@ -34,6 +35,7 @@ export class Context {
   readonly judge = new Judge(this.readings, this.fingerprints, this.remote);
   readonly watches: Watches;
   readonly clock: SongClock;
+  readonly dueWrites: DueWrites;
   readonly chores: Chores;
   readonly observedNotes: ObservedNotes;
   readonly store: Store;
@@ -61,6 +63,7 @@ export class Context {
     this.watches = new Watches(this.live, this.observers, wake);
     this.chores = new Chores(this.live, wake);
     this.clock = new SongClock(this.live, this.observers, this.chores, wakeNow);
+    this.dueWrites = new DueWrites(this.clock);
     this.observedNotes = new ObservedNotes(this.live, this.observers, this.chores);
     this.store = new Store(this.live, this.observers, this.chores);
     this.log = new ShowLog(this);

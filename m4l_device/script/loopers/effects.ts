@@ -19,6 +19,11 @@ const NEUTRAL = new Map([
   ["Bass Mono", 0],
   ["Balance", 0],
 ]);
+/**
+ * These stand in for Stereo Width and the gain, in a Utility's other modes (Push's banks). Saved
+ * Sets have them neutral in the middle of their ranges. Nobody has recorded the API's ranges.
+ */
+const NEUTRAL_IN_THE_MIDDLE = ["Mid/Side Balance", "Gain (Legacy)"];
 /** Ends the name of an effect that Sidestage has copied, and whose settings it may write. */
 export const FOLLOWS = " (follows Looper)";
 
@@ -120,6 +125,10 @@ function* plainGainOf(live: Live, device: number): Work<number | null> {
     const value = () => live.number(id, "value");
     if (name === "Mute" && value()) return Number.NEGATIVE_INFINITY;
     if (NEUTRAL.has(name) && value() !== NEUTRAL.get(name)) return null;
+    if (NEUTRAL_IN_THE_MIDDLE.includes(name)) {
+      const [min, max] = [live.number(id, "min"), live.number(id, "max")];
+      if (Math.abs((value() - min) / (max - min) - 0.5) > 0.001) return null;
+    }
     if (!GAINS.includes(name)) continue;
     if (value() <= live.number(id, "min")) return Number.NEGATIVE_INFINITY;
     gain = live.number(id, "display_value");

@@ -8,6 +8,8 @@ import { type Argument, type Makes, type PrepareTakesStep, Stop } from "../link/
 import type { Live } from "../live/api";
 import { resolve } from "../running/values";
 import { type Running, Writes } from "../running/writes";
+import { LONG_TURN_MS } from "../timing/due-writes";
+import { msIn } from "../timing/song-clock";
 import { turnIsFull, type Work } from "../turns/work";
 import {
   arePlain,
@@ -26,6 +28,10 @@ import type { Looper } from "./looper";
 
 const SETTLE_MS = 5000;
 const POLL_MS = 20;
+/** Other requests wait meanwhile, or a loop is not yet kept. */
+const LONGEST_WAIT_MS = 4000;
+/** For the rest of a handover's preparation, which ends before its loop's top. */
+const PREPARING_MS = 300;
 
 export class Layers {
   constructor(
@@ -40,15 +46,17 @@ export class Layers {
   *idleTrack(): Work<number> {
     const { context, looper, first } = this;
     const { live } = context;
+    const latest = this.latest();
     for (;;) {
-      const { tracks, nextName } = yield* this.all();
+      const { tracks, nextName, stillHolds } = yield* this.all();
       const idle = tracks.find((each) => this.isIdle(each));
       if (idle) return idle;
       if (!(yield* suitsPlainTrack(context, looper))) {
         const why = `${live.get(first, "name")} is playing, and no other track is set up like it`;
         throw new Stop("CANNOT_HAND_OVER", `${why}. Stop that clip, or arm Keep again.`);
       }
-      yield* this.awaitQuiet();
+      yield* this.awaitQuiet(latest);
+      if (!stillHolds()) continue;
       const track = yield* this.add("create_audio_track", -1);
       live.set(track, "name", nextName);
       if (live.get(track, "arm")) live.set(track, "arm", false);
@@ -72,15 +80,22 @@ export class Layers {
     if ((yield* suitsPlainTrack(context, looper)) || !canBeCopied(live, model)) return;
     yield 0;
     if (this.carriesInput(model) || (yield* useHardware(live, live.ids(model, "devices")))) return;
-    const { tracks, nextName } = yield* this.all();
-    if (tracks.some((each) => each !== model && this.isIdle(each))) return;
-    let filled: Set<number>;
-    do {
-      yield* this.awaitQuiet();
-      filled = yield* filledSlots(live, model);
-    } while (context.handovers.isAtItsLine);
-    if (!this.isIdle(model)) return;
-    const copy = yield* this.copyOf(model, nextName);
+    const latest = this.latest();
+    for (;;) {
+      const { tracks, nextName, stillHolds } = yield* this.all();
+      if (tracks.some((each) => each !== model && this.isIdle(each))) return;
+      yield* this.awaitQuiet(latest);
+      const filled = yield* filledSlots(live, model);
+      if (!this.isIdle(model)) return;
+      if (this.isQuiet(latest) && stillHolds())
+        return yield* this.addSpare(model, nextName, filled);
+    }
+  }
+
+  private *addSpare(model: number, name: string, filled: Set<number>): Work {
+    const { context, looper } = this;
+    const { live } = context;
+    const copy = yield* this.copyOf(model, name);
     for (const clip of live.ids(copy, "arrangement_clips"))
       live.call(copy, "delete_clip", ["id", clip]);
     const [own = [], copied = []] = [model, copy].map((id) => live.ids(id, "clip_slots"));
@@ -97,7 +112,7 @@ export class Layers {
     const { context, looper } = this;
     const { live } = context;
     for (const track of (yield* this.all()).tracks) {
-      yield* this.awaitQuiet();
+      yield* this.awaitQuiet(this.latest());
       const effects = effectsAfter(live, looper.id);
       const had = new Map([...followersOn(live, track, looper.id)].map(([a, b]) => [b, a]));
       const isOwn = (id: number) => isEffect(live, id) && !follows(live, id);
@@ -165,18 +180,40 @@ export class Layers {
     }
   }
 
-  /** Adding or deleting a track holds Live for 60 ms, which would make a handover late. */
-  private *awaitQuiet(): Work {
-    yield 0;
-    while (this.context.handovers.isAtItsLine) yield POLL_MS;
+  /** Until when a new track can wait, in Unix milliseconds. No handover misses its top for that. */
+  private latest(): number {
+    const { handovers, loops, clock } = this.context;
+    if (!handovers.tracks.has(this.looper.id)) return Date.now() + LONGEST_WAIT_MS;
+    const { tempo, barLength, inBar } = clock.now();
+    const phase = loops.phase(this.looper.id);
+    const toTop = msIn(phase ? phase.beats - phase.position : barLength - inBar, tempo);
+    const needed = handovers.tracks.size * LONG_TURN_MS + PREPARING_MS;
+    return Date.now() + Math.min(LONGEST_WAIT_MS, toTop - needed);
   }
 
-  private *all(): Work<{ tracks: number[]; nextName: string }> {
+  /** Adding or deleting a track holds Live for 60 ms, and would make late what is due meanwhile. */
+  private isQuiet(latest: number): boolean {
+    const { handovers, dueWrites } = this.context;
+    return !handovers.isAtItsLine && dueWrites.allowLongTurn(latest);
+  }
+
+  private *awaitQuiet(latest: number): Work {
+    yield 0;
+    while (!this.isQuiet(latest)) {
+      yield POLL_MS;
+      this.run.requireReady(this.index);
+    }
+  }
+
+  /** Another Looper that shares these tracks may add the next one first. */
+  private *all(): Work<{ tracks: number[]; nextName: string; stillHolds: () => boolean }> {
     const { first } = this;
     const { live } = this.context;
     const stem = `${live.get(first, "name")} `;
     const byName = new Map<string, number>();
-    for (const track of live.ids(live.song, "tracks")) {
+    const ofSong = live.ids(live.song, "tracks");
+    const stillHolds = () => live.ids(live.song, "tracks").join() === ofSong.join();
+    for (const track of ofSong) {
       if (turnIsFull(live)) yield 0;
       const name = live.exists(track) ? String(live.get(track, "name")) : "";
       if (!name.startsWith(stem)) continue;
@@ -187,7 +224,7 @@ export class Layers {
     for (;;) {
       const nextName = `${stem}${tracks.length + 1}`;
       const next = byName.get(nextName);
-      if (!next) return { tracks, nextName };
+      if (!next) return { tracks, nextName, stillHolds };
       tracks.push(next);
     }
   }

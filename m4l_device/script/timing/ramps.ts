@@ -67,6 +67,7 @@ export function* ramp(
     const pace = msIn(bars * barLength, tempo) / STEPS;
     const next = Date.now() + Math.min(LONGEST_STEP_MS, Math.max(SHORTEST_STEP_MS, pace));
     const toEnd = () => msIn(timing.toBars(start.bars + bars), timing.now().tempo);
+    context.dueWrites.noteRamp(key, toEnd());
     do {
       timing.requireRunning();
       yield* run.rest(Math.max(0, Math.min(next - Date.now(), toEnd())));

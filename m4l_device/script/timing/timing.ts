@@ -96,6 +96,7 @@ export class Timing {
       const now = this.now();
       const beats = left();
       const ms = msIn(beats - early, now.tempo);
+      this.context.dueWrites.note(ms);
       if (this.run.ending || ms <= NEAR_MS) return this.lineAt(now.beats + beats);
       this.requireRunning();
       const look = lookEvery ? this.msToLine(lookEvery) : LONGEST_REST_MS;

@@ -161,10 +161,11 @@ function* launch(timing: Timing, id: number, { step, ahead }: Launch): Work<Line
         throw new Stop("NOT_APPLIED", "The clip did not start. Is Live's audio engine on?");
       const soon = expected && timing.isNear(expected.beats, 2000);
       let ms = timing.msToLine(soon || !observer ? SIXTEENTH : 1);
-      if (ahead && expected) {
+      if (expected) {
         const left = msIn(timing.toBars(expected.bars), timing.now().tempo) - AHEAD_MS;
-        if (left <= 1 && left > -LAG_MS) return expected;
-        if (left > 0) ms = Math.min(ms, left);
+        context.dueWrites.note(left);
+        if (ahead && left <= 1 && left > -LAG_MS) return expected;
+        if (ahead && left > 0) ms = Math.min(ms, left);
       }
       if (launches.goesAhead) yield ms;
       else yield* restOrWithdraw(timing, id, ms);

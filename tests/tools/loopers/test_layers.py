@@ -3,6 +3,7 @@
 import pytest
 
 from sidestage.sim.live.devices.device import AUDIO_EFFECT, Device
+from sidestage.sim.live.devices.scales import Scale
 from tests.rig import refusal
 from tests.tools.loopers.stagehand import (
     assert_unheard,
@@ -150,6 +151,79 @@ async def test_a_take_has_the_stereo_image_of_the_loopers_chain(start, tmp_path)
         stomp(rig, "Hand Over")
         rig.advance(3)
         assert rig.sim.panel().result.startswith("Kept, but: Guitar has an effect or a pan after")
+
+
+async def test_a_utility_in_another_mode_is_copied_only_if_it_is_heard(start, tmp_path):
+    song = stage(tmp_path)
+    guitar, track = song.tracks[:2]
+    controls = [("Mid/Side Balance", Scale(0.0, 2.0), 1), ("Gain (Legacy)", Scale(-1.0, 1.0), 0)]
+    utility = Device(song.live, "Utility", "StereoGain", AUDIO_EFFECT, controls)
+    guitar._place(utility, 1)
+    async with by_foot(start, song, sidecar=True) as rig:
+        assert track.devices == ()
+        for parameter in utility.parameters[1:]:
+            async with rig.musician():
+                neutral = parameter.value
+                parameter.turn(parameter.max)
+            assert "Takes lacks Utility" in " ".join((await rig.read("check_rig"))["notes"])
+            async with rig.musician():
+                parameter.turn(neutral)
+
+
+async def test_a_new_track_makes_nothing_late_and_no_layer_miss_its_top(start, tmp_path):
+    song = stage(tmp_path)
+    song.tracks[0].load_device("Reverb")
+    # In beats of the loop: the stomp, and between which two the track is copied.
+    cases = (
+        (None, 1, (1, 2)),
+        (None, 3.7, (4, 5)),
+        ({"mute": True, "at": "beat"}, 1.7, (2, 3)),
+        ({"volumeDb": -20, "overBars": 1}, 1.7, (5, 7)),
+        ({"volumeDb": -70, "overBars": 32}, 1.7, (1.7, 2.2)),
+        (None, 11.45, (11.45, 12)),
+    )
+    cues = [{"name": "Cue", "actions": [{"trackId": "Drums"} | cue]} for cue, *_ in cases if cue]
+    async with by_foot(start, song, cues) as rig:
+        with rig.sim.exact_time():
+            layer(rig, looper(song), "Takes")
+            for cue, stomped, (earliest, latest) in cases:
+                record(rig, 3)
+                top, copied = song.current_song_time // 4 * 4, []
+
+                def reach(beat, top=top):
+                    rig.advance((top + beat - song.current_song_time) / 2)
+
+                rig.sim.after_member(
+                    "duplicate_track", lambda to=copied: to.append(song.current_song_time)
+                )
+                if cue:
+                    reach(stomped - 0.3)
+                    rig.sim.stomp("Pedal Next", "momentary")
+                reach(stomped)
+                rig.sim.stomp("Pedal Hand Over", "momentary")
+                reach(16)
+                assert rig.sim.panel().result.startswith("Handed over"), (cue, stomped)
+                assert earliest < copied[0] - top < latest, (cue, stomped)
+
+
+async def test_two_loopers_that_share_their_takes_tracks_add_each_name_once(start, tmp_path):
+    song = stage(tmp_path)
+    devices = [looper(song), song.add_track("Vox", "audio").load_device("Looper")]
+    looper(song).load_loop(4)
+    looper(song).export_to_clip_slot(song.tracks[1].clip_slots[0])
+    song.tracks[1].clip_slots[0].fire()
+    async with start(song) as rig:
+        for source in ("Guitar", "Vox"):
+            await rig.do("keep_loop", trackId=source, takes=9, destinationTrackId="Takes")
+        rig.sim.set_pedal(True)
+        await without_sidecar(rig)
+        with rig.sim.exact_time():
+            for device in devices:
+                record(rig, 1, device)
+            stomp(rig, "Hand Over")
+            rig.advance(6)
+        names = [each.name for each in song.tracks if each.name.startswith("Takes")]
+        assert names == ["Takes", "Takes 2", "Takes 3"], rig.sim.panel().result
 
 
 async def test_the_musicians_own_effects_are_compared_and_never_written(start, tmp_path):
