@@ -114,7 +114,8 @@ class Show(Faults, Feet):
         if not calm and chance.random() < 0.1:
             await self.build()
         before = verdicts.Before.of(self.sim, request)
-        with self.meddling() if not calm and chance.random() < 0.2 else nullcontext():
+        meddling = self.meddling() if not calm and chance.random() < 0.2 else nullcontext()
+        with self.noting_tokens(request), meddling:
             reply = await self.see_through(request, plan["plan"].get("needsPress"), calm)
         request.told, request.operation = status(reply), reply.get("operationId", "")
         self.judge(request, reply, before)
@@ -124,9 +125,8 @@ class Show(Faults, Feet):
         self.tally["reverts run"] += bool(request.writes and request.undoes)
 
     async def see_through(self, request, forecast, calm):
-        with self.noting_tokens(request):
-            running = self.in_one_call(request) if self.number % 2 else self.apply(request)
-            await self.rig.until(lambda: running.done() or self.asking() or self.rig._under_way())
+        running = self.in_one_call(request) if self.number % 2 else self.apply(request)
+        await self.rig.until(lambda: running.done() or self.asking() or self.rig._under_way())
         asks = self.asking() and not running.done()
         is_refused = running.done() and "error" in running.result()
         if forecast is not asks and not (request.disturbed or is_refused):
@@ -151,6 +151,8 @@ class Show(Faults, Feet):
 
     def in_one_call(self, request):
         """It is planned anew, on values as the agent's dry run last saw them."""
+        # The dry run's token is never spent, so it must not be repeated if planning refuses.
+        request.token = "none"
         call = self.rig.call(request.tool, **request.arguments, **self.version, apply=True)
         self.calls = [asyncio.ensure_future(call)]
         return self.calls[0]
