@@ -89,7 +89,7 @@ class Feet:
         if pedal == "Next":
             self.logged_only += made
         self.tally["handed over"] += answer.startswith("Handed over")
-        says_kept = answer.startswith(KEPT) or bool(re.search(r", \d kept", answer))
+        says_kept = answer.startswith(KEPT) or bool(re.search(r"(,|^Only) \d kept", answer))
         self.tally["cues fired"] += pedal == "Next" and answer.startswith("Done")
         if answer.startswith(("Not fired", "Not kept")) and request.altered:
             witness.fault(f"false answer: {answer!r} to {pedal}, which changed {request.altered}")
