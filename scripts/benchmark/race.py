@@ -60,9 +60,9 @@ class Results:
         return median(times) if (times := self.times[job].get(runner)) else None
 
     def floor(self, job: str, us: str) -> float | None:
-        """The milliseconds of our write, if none of our own code took any."""
+        """The milliseconds of a job that must go to Live, if none of our own code took any."""
         trip = self.ms(jobs.EMPTY_TRIP, us)
-        if job not in jobs.WRITES or not trip:
+        if job not in (jobs.FIRST_TRACK, jobs.FIRST_SET, *jobs.WRITES) or not trip:
             return None
         return trip + median(self.ms_in_calls[job, us])
 

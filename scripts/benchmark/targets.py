@@ -13,7 +13,6 @@ from sidestage.sim.live import Song
 from sidestage.sim.simulator import Turn
 
 _SIDE = 100
-_OBSERVERS = 2000
 _PEDAL_SETTLES = 2.0
 
 
@@ -80,24 +79,18 @@ def _large_set(rounds: int) -> Iterator[Target]:
 
 
 def _growth() -> Iterator[Target]:
-    """Observers spare both Sets the same number of values, so the part beyond them grows faster
-    than the tracks do. That part is what the time is held against."""
     few, many = sets.grid_set(_SIDE // 4, _SIDE), sets.grid_set(_SIDE, _SIDE)
-    growth = _beyond_observers(many) / _beyond_observers(few)
     with ours.running(few) as small, ours.running(many) as large:
         for run in (small, large):
             _every_page(run)
             ours.await_observers(run)
+            run.simulator.reset_counts()
         # In turns, as the computer's speed drifts.
         ratio = median(_every_page(large) / _every_page(small) for _ in range(5))
-    what = f"Reading every page again, with {growth:.2g} times the values beyond the observers"
-    yield Target(what, ratio, "times", round(growth, 1))
-
-
-def _beyond_observers(song: Song) -> int:
-    """The overview reads whether each slot has a clip, and each clip's name and mute."""
-    slots = [slot for track in song.tracks for slot in track.clip_slots]
-    return len(slots) + 2 * sum(slot.has_clip for slot in slots) - _OBSERVERS
+        calls = large.simulator.counts().calls / small.simulator.counts().calls
+    what = f"Reading every page again, for four times the tracks ({_SIDE} by {_SIDE})"
+    yield Target(what, ratio, "times", 4)
+    yield Target("Its floor: the calls to Live", calls, "times", None)
 
 
 def _every_page(run: ours.Ours) -> float:
