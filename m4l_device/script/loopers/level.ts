@@ -26,6 +26,9 @@ export const MONITOR_IN = 0;
 /** A Looper's Monitor at Always, or at Rec/OVR/Stop. */
 const PASSES_WHEN_STOPPED = [0, 3];
 const MAIN = "Main";
+const NO_CROSSFADE = 1;
+/** In Split Stereo Pan mode these take the place of the pan. */
+const SPLIT_PANS = ["left_split_stereo", "right_split_stereo"];
 
 /** From a track through its groups, to where the sound leaves them. */
 interface Way {
@@ -88,7 +91,8 @@ export function* levelOf(context: Context, looper: Looper, track: number): Work<
     const before = ofLooper.effects.length;
     yield* ofLooper.addDevices(after);
     const own = mixerValue(live, holder, "panning", "value");
-    if (pan && (own || ofLooper.effects.length > before))
+    const isSplit = holder === looper.track && hasSplitPan(live, holder);
+    if (pan && (own || isSplit || ofLooper.effects.length > before))
       throw unlike(live, looper.track, "has an effect or a pan after the Looper's panned chain");
     pan ||= own;
     if (holder === looper.track) continue;
@@ -145,7 +149,12 @@ export function* suitsPlainTrack({ live, readings }: Context, looper: Looper): W
 
 function* pansOrSends(live: Live, group: number): Work<boolean> {
   const [, ...afterFader] = (yield* mixOf(live, group)).values();
-  return afterFader.some(Boolean);
+  const side = live.get(live.number(group, "mixer_device"), "crossfade_assign");
+  return afterFader.some(Boolean) || side !== NO_CROSSFADE || hasSplitPan(live, group);
+}
+
+function hasSplitPan(live: Live, track: number): boolean {
+  return live.get(live.number(track, "mixer_device"), "panning_mode") === 1;
 }
 
 /** Whether a track that is in no group has its output elsewhere than on Main. */
@@ -161,7 +170,7 @@ function* throughGroups(live: Live, chain: Chain, own: Way, other: Way): Work<nu
   for (const [index, id] of own.tracks.entries()) {
     if (index === 0 || other.tracks.includes(id)) continue;
     if (yield* pansOrSends(live, id))
-      throw unlike(live, id, "has a pan or a send, so it must hold both the Looper and its takes");
+      throw unlike(live, id, "has a pan, a send or an A/B side, so both tracks must be in it");
     yield* chain.addDevices(live.ids(id, "devices"));
     chain.addGain(Number(own.decibels[index]));
   }
@@ -239,9 +248,12 @@ export function* carryLevel(
       throw new Stop("CANNOT_HAND_OVER", `${name}'s mixer cannot be set.`);
   };
   copy(from, to, "crossfade_assign");
+  copy(from, to, "panning_mode");
   const [volume = 0, pan = 0] = ["volume", "panning"].map((member) => live.number(to, member));
   if (fader !== null && !hasMoved(volume)) copy(volume, volume, "display_value", fader);
-  if (!hasMoved(pan)) copy(pan, pan, "value", level.pan);
+  if (hasSplitPan(live, track))
+    for (const side of SPLIT_PANS) copy(live.number(from, side), live.number(to, side), "value");
+  else if (!hasMoved(pan)) copy(pan, pan, "value", level.pan);
   for (const [index, send] of live.ids(from, "sends").entries()) {
     if (turnIsFull(live)) yield 0;
     const target = live.ids(to, "sends")[index] ?? 0;

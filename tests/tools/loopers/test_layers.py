@@ -121,7 +121,7 @@ async def test_a_groups_send_is_kept_and_a_track_that_listens_is_not_lost(start,
         elsewhere = {"destinationTrackId": outside.name, "handOver": True, "apply": True}
         reply = await rig.call("keep_loop", **elsewhere)
         assert refusal(reply) == "CANNOT_HAND_OVER"
-        assert "Strings has a pan or a send" in reply["error"]["message"]
+        assert "Strings has a pan, a send" in reply["error"]["message"]
 
         await without_sidecar(rig)
         stomp(rig, "Hand Over")
@@ -131,6 +131,22 @@ async def test_a_groups_send_is_kept_and_a_track_that_listens_is_not_lost(start,
             amp.route_input(guitar, "Pre FX")
         for track in ("Guitar Takes", "Guitar Takes 2"):
             layer(rig, device, track)
+
+
+async def test_a_take_has_the_split_pan_and_the_crossfader_side_of_its_loop(start, tmp_path):
+    song = stage(tmp_path)
+    guitar, device = song.tracks[0], looper(song)
+    song.delete_track(1)
+    group = song.group("Strings", guitar)
+    group.mixer_device.edit(crossfade_assign=0)
+    guitar.mixer_device.edit(panning_mode=1)
+    guitar.mixer_device.right_split_stereo.turn(-0.5)
+    async with by_foot(start, song) as rig:
+        layer(rig, device, "Guitar Takes")
+        takes = song.track("Guitar Takes")
+        mixer = takes.mixer_device
+        pans = mixer.left_split_stereo.value, mixer.right_split_stereo.value
+        assert (takes.group_track, mixer.panning_mode, pans) == (group, 1, (-1, -0.5))
 
 
 async def test_a_take_has_the_stereo_image_of_the_loopers_chain(start, tmp_path):

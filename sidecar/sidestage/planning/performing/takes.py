@@ -15,6 +15,7 @@ from sidestage.planning.tracks import AT_END, KIND, takes_clips
 
 _TAKES = re.compile(r"(?<![a-z])takes?(?![a-z])", re.IGNORECASE)
 _LOOPS = re.compile(r"(?<![a-z])loops(?![a-z])", re.IGNORECASE)
+_NO_CROSSFADE = 1
 WHERE_TAKES_GO = "Takes go in unused scenes at the end of the Set, which are added as needed."
 
 
@@ -62,15 +63,18 @@ async def has_own_output(track: Node) -> bool:
 
 
 async def _needs_its_group(track: Node) -> bool:
-    """Whether a track outside it would lack an effect, a pan or a send, or go elsewhere."""
+    """Whether a track outside it would lack an effect, a pan, a send or a crossfader side, or go
+    elsewhere."""
     group = (await track.load(shape("group_track"))).child("group_track")
     if group is None:
         return False
     value = shape("value")
-    await group.load(shape("devices", mixer_device=shape(panning=value, sends=value)))
+    mix = shape("panning_mode", "crossfade_assign", panning=value, sends=value)
+    await group.load(shape("devices", mixer_device=mix))
     mixer = group.only("mixer_device")
     controls = [mixer.only("panning"), *mixer.children("sends")]
-    if group["devices"] or any(each["value"] for each in controls):
+    is_set_apart = mixer["panning_mode"] or mixer["crossfade_assign"] != _NO_CROSSFADE
+    if group["devices"] or is_set_apart or any(each["value"] for each in controls):
         return True
     return await has_own_output(group) or await _needs_its_group(group)
 

@@ -78,6 +78,8 @@ def _read_mixer(reading: Reading, track: Track, saved: Element) -> None:
     load, mixer = reading.parameters.load, track.mixer_device
     load(mixer.volume, saved.find("Volume"))
     load(mixer.panning, saved.find("Pan"))
+    load(mixer.left_split_stereo, saved.find("SplitStereoPanL"))
+    load(mixer.right_split_stereo, saved.find("SplitStereoPanR"))
     load(mixer.track_activator, saved.find("Speaker"))
     mixer.put(
         crossfade_assign=whole(saved, "CrossFadeState/Manual", 0, 2, 1),

@@ -51,6 +51,8 @@ def _activator(live: Runtime) -> DeviceParameter:
 
 class MixerDevice(Mixer):
     track_activator: Stored[DeviceParameter] = _control()
+    left_split_stereo: Stored[DeviceParameter] = _control()
+    right_split_stereo: Stored[DeviceParameter] = _control()
     song_tempo: Stored[DeviceParameter] = _control(main_only=True)
     cue_volume: Stored[DeviceParameter] = _control(main_only=True)
     crossfader: Stored[DeviceParameter] = _control(main_only=True)
@@ -58,7 +60,11 @@ class MixerDevice(Mixer):
     panning_mode = Stored(0, EDIT, within=(0, 1))
 
     def __init__(self, live: Runtime, *, main: bool) -> None:
-        controls = {"track_activator": _activator(live)}
+        controls = {
+            "track_activator": _activator(live),
+            "left_split_stereo": DeviceParameter(live, "Left Split Stereo", scales.PAN, -1),
+            "right_split_stereo": DeviceParameter(live, "Right Split Stereo", scales.PAN, 1),
+        }
         if main:
             tempo = scales.linear(20, 999, "{:.2f}")
             controls |= {
