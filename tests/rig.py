@@ -105,7 +105,10 @@ class Rig:
 
     async def run(self, plan, beats=False):
         """Apply, with a performer who confirms. With `beats`, time passes until Live is done."""
-        running = self.apply(plan)
+        return await self.confirmed(self.apply(plan), beats)
+
+    async def confirmed(self, call, beats=True):
+        running = asyncio.ensure_future(call)
         await self.until(lambda: running.done() or self.sim.panel().asking or self._under_way())
         if self.sim.panel().asking and not running.done():
             self.press("Confirm")
