@@ -109,6 +109,19 @@ def test_the_oldest_finished_operations_go_and_open_ones_stay(file, monkeypatch)
     assert kept == [f"op-{number}" for number in [*range(199, 179, -1), 0]]
 
 
+def test_a_write_takes_no_more_work_in_a_full_journal(file):
+    def steps_to_add(journal, number):
+        steps = []
+        journal._db.set_progress_handler(lambda: steps.append(None), 1)
+        journal.add(operation(number))
+        journal.update(operation(number))
+        return len(steps)
+
+    with closing(Journal(file)) as journal:
+        steps = [steps_to_add(journal, number) for number in range(50)]
+    assert steps[-1] == steps[2]
+
+
 def test_the_file_stays_bounded_when_records_grow_after_they_are_added(file, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
     with closing(Journal(file)) as journal:

@@ -162,11 +162,12 @@ class Journal:
     def _prune(self) -> None:
         """The oldest finished operations go first."""
         newest = self._number("SELECT max(number) FROM operations")
-        drop = f"DELETE FROM operations WHERE NOT open AND number < {newest} AND number"
+        # Given two upper bounds, SQLite may seek by the wider one, and so read every record.
+        drop = "DELETE FROM operations WHERE NOT open AND number"
         self._db.execute(f"{drop} <= ?", (newest - MAX_OPERATIONS,))
-        oldest = "SELECT min(number) FROM operations WHERE NOT open"
+        oldest = "SELECT min(number) FROM operations WHERE NOT open AND number < ?"
         while self._bytes_in_use() > MAX_BYTES:
-            if not self._db.execute(f"{drop} = ({oldest})").rowcount:
+            if not self._db.execute(f"{drop} = ({oldest})", (newest,)).rowcount:
                 return
 
     def _bytes_in_use(self) -> int:
