@@ -15,6 +15,7 @@ from tests.rig import refusal, status
 from tests.tools.edit_set import hearing
 from tests.tools.edit_set.changes import change, create, delete, mixer, move, put, slot, spans
 from tests.tools.edit_set.writes import assert_restored, revert, workshop
+from tests.tools.loopers.stagehand import by_foot, looper, record, stage, stomp
 
 pytestmark = pytest.mark.anyio
 
@@ -217,6 +218,20 @@ async def test_on_a_real_set_four_edits_are_one_revert_after_a_reopen(start):
         await rig.do("revert_operation", last=4)
         assert rig.sim.heard_arrangement().score() == heard
         assert rig.sim.counts().worst_divisible_ms <= 10
+
+
+async def test_the_last_edit_is_found_behind_any_number_of_stomps(start, tmp_path):
+    song = stage(tmp_path)
+    async with by_foot(start, song, sidecar=True) as rig:
+        renamed = await edit(rig, put("track", track="Guitar", name="Lead"))
+        for _ in range(11):
+            record(rig, 1, looper(song))
+            stomp(rig, "Keep")
+            rig.advance(1)
+        await rig.synced()
+        assert (await rig.read("list_operations"))["total"] == 13
+        undone = await rig.do("revert_operation", last=1)
+        assert undone["observed"]["reverted"] == renamed["operationId"]
 
 
 async def test_envelopes_and_a_kept_take_go_with_the_rest(start, tmp_path):

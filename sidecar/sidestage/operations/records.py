@@ -151,6 +151,11 @@ class Operation(Record):
         ended_at = now if report.final else None
         return self.model_copy(update={"report": report, "lost": False, "ended_at": ended_at})
 
+    @property
+    def is_stomped(self) -> bool:
+        """Whether it is among another's `takes`, which the device numbers after a dot."""
+        return "." in self.id
+
     def takes(self) -> list["Operation"]:
         """Each press of Keep is an operation of its own."""
         return [

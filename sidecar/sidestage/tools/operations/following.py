@@ -14,7 +14,8 @@ from sidestage.planning.paging import page
 from sidestage.planning.tool import Call, Json, control_tool
 
 MAX_REVERTED = 64
-_LOOKED_THROUGH = 1000
+_LOOKED_THROUGH = (10, 100, 1000)
+"""The edits are mostly among the newest few operations, and each record takes a while to read."""
 
 
 class Token(Arguments):
@@ -130,25 +131,26 @@ async def revert_operation(call: Call, args: Revert) -> Json:
 
 def _last_edits(tracker: Tracker, count: int) -> list[Operation]:
     """Not reverts, what they took back, launches, or the takes that the musician kept."""
-    recent = tracker.recent(_LOOKED_THROUGH, 0)
-    passed_over = {*reverted_in(recent[::-1]), *(t.id for each in recent for t in each.takes())}
+    for depth in _LOOKED_THROUGH:
+        recent = tracker.recent(depth, 0)
+        reverted = reverted_in(recent[::-1])
+        edits = [each for each in recent if each.id not in reverted and _is_edit(each)]
+        if len(edits) >= count:
+            return edits[:count]
+    raise Refusal(
+        Code.NOTHING_TO_REVERT,
+        f"last is {count}, and {len(edits)} recent edits have not been reverted. "
+        "list_operations shows them.",
+    )
 
-    def is_edit(operation: Operation) -> bool:
-        report, intent = operation.report, operation.intent
-        if operation.reverts or operation.id in passed_over or operation.status == "not_executed":
-            return False
-        # One that has not ended, or that deleted for good, must not let an older one take its turn.
-        may_edit = bool(intent.undo) or intent.tool == "edit_set"
-        return may_edit and (not (report and report.final) or bool(report.wrote))
 
-    edits = list(filter(is_edit, recent))[:count]
-    if len(edits) < count:
-        raise Refusal(
-            Code.NOTHING_TO_REVERT,
-            f"last is {count}, and {len(edits)} recent edits have not been reverted. "
-            "list_operations shows them.",
-        )
-    return edits
+def _is_edit(operation: Operation) -> bool:
+    report, intent = operation.report, operation.intent
+    if operation.reverts or operation.is_stomped or operation.status == "not_executed":
+        return False
+    # One that has not ended, or that deleted for good, must not let an older one take its turn.
+    may_edit = bool(intent.undo) or intent.tool == "edit_set"
+    return may_edit and (not (report and report.final) or bool(report.wrote))
 
 
 @control_tool("List operations", read_only=True)
