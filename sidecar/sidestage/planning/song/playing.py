@@ -56,8 +56,11 @@ def first_passes(clip: Node) -> tuple[Pass, ...]:
 
 def never_played(clip: Node, notes: list[Note]) -> list[Note]:
     """Those that lie outside its markers, or past its end in the Arrangement."""
-    played = set(played_in(notes, first_passes(clip)))
-    return [note for note in notes if note not in played]
+    played = played_in(notes, first_passes(clip))
+    if len(played) == len(notes):
+        return []
+    heard = set(played)
+    return [note for note in notes if note not in heard]
 
 
 def markers_summary(clip: Node) -> Json:
