@@ -251,8 +251,8 @@ async def test_envelopes_and_a_kept_take_go_with_the_rest(start, tmp_path):
 def test_no_record_hides_a_live_id_under_another_name():
     """Revert would take it for an id of the present epoch."""
     numbers = {"step", "released", "looked", "checked", "count", "index", "end"}
-    for record in INVERSES:
-        schema = record.model_json_schema()
+    for kind in INVERSES:
+        schema = kind.model_json_schema()
         for model in (schema, *schema.get("$defs", {}).values()):
             for name, field in model.get("properties", {}).items():
                 # A mapping holds the values of Live's members, under their names.
@@ -260,4 +260,4 @@ def test_no_record_hides_a_live_id_under_another_name():
                     r"'additionalProperties': \{('anyOf': \[\{)?'type'", "", str(field)
                 )
                 if "'type': 'integer'" in outside:
-                    assert name in ID_FIELDS | numbers, (record, name)
+                    assert name in ID_FIELDS | numbers, (kind, name)
