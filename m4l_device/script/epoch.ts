@@ -182,7 +182,10 @@ export class Epoch {
     else if (message.t === "checked")
       this.context.fileChecks.answer(message.file, message.objection);
     else if (message.t === "ack" || message.t === "observe") {
-      if (message.t === "ack") this.approvals.seenOperations.forget(message.id);
+      if (message.t === "ack") {
+        this.approvals.seenOperations.forget(message.id);
+        this.descriptions.acknowledged(message.id);
+      }
       // The call has ended, so the observers that waited for that can be attached.
       this.awaitedUntil = 0;
       this.alarm.set(Math.max(this.handlesDue, Date.now() + this.sharing.pauseMs));

@@ -9,11 +9,10 @@ import { MANY_NOTES } from "../live/observed-notes";
 import { fresh } from "../running/checks";
 import type { Work } from "../turns/work";
 
-/** Many notes take a while to cross, and the agent's reply need not wait behind them. */
-const AFTER_REPLY_MS = 10;
-
 export class Descriptions {
   private readonly wanted = new Map<string, [on: Ref, shape: Shape][]>();
+  /** The last large clip that was written. Its notes must not hold up the batch's report. */
+  private large: { batch: string; clip: number } | null = null;
 
   constructor(private readonly context: Context) {}
 
@@ -29,6 +28,7 @@ export class Descriptions {
     return wanted.flatMap(([on, shape]): Want[] => {
       const object = typeof on === "number" ? on : results[on.step];
       if (typeof object !== "number") return [];
+      if (this.context.observedNotes.current(object)) this.large = { batch: id, clip: object };
       const told = this.tellWhatIsAtHand(object);
       const left = Object.entries(shape).filter(([member]) => !told.has(member));
       const { name, ...rest } = Object.fromEntries(left);
@@ -36,6 +36,13 @@ export class Descriptions {
       // The agent's next plan most likely names the object, and then needs no trip for that.
       return name === undefined ? wants : [...wants, [object, { name }, true]];
     });
+  }
+
+  /** The sidecar has this batch's report. */
+  acknowledged(batch: string): void {
+    if (this.large?.batch !== batch) return;
+    this.context.chores.add(this.tellLargeClip(this.large.clip));
+    this.large = null;
   }
 
   clear(): void {
@@ -47,7 +54,7 @@ export class Descriptions {
    * may still be at work on an audio clip.
    */
   private tellWhatIsAtHand(id: number): Set<string> {
-    const { live, watches, observedNotes, chores } = this.context;
+    const { live, watches } = this.context;
     const isMidi = live.isAtHand(id, "is_audio_clip") && !live.get(id, "is_audio_clip");
     if (!isMidi || !live.exists(id)) return new Set();
     const names = Object.keys(liveClass("Clip").members).filter(
@@ -60,7 +67,7 @@ export class Descriptions {
     if (live.isAtHand(id, "notes") && allNotes(live, id).length <= MANY_NOTES) {
       watches.tellNotes(id, allNotes(live, id));
       names.push("notes", "notes_digest", "notes_ids");
-    } else if (observedNotes.current(id)) chores.add(this.tellLargeClip(id), AFTER_REPLY_MS);
+    }
     return new Set([...names, "path"]);
   }
 
