@@ -1,4 +1,4 @@
-"""Measure Sidestage on the simulator, and print the tables of docs/speed.md and the README."""
+"""Measure Sidestage on the simulator, and print the tables of the manual and the README."""
 
 import argparse
 import compileall
@@ -13,6 +13,7 @@ from scripts.benchmark import chart, every_tool, producer_pal, race, show, targe
 
 PARTS = ("peers", "targets", "tools", "show")
 ROOT = Path(__file__).parents[2]
+_PAGES = ("README.md", "docs/speed.md", "docs/load.md")
 _ROUNDS, _FEW_ROUNDS = 12, 3
 
 
@@ -37,8 +38,8 @@ def main() -> None:
     began = time.monotonic()
     for name, text in _measure(options):
         print(f"## {name}, after {time.monotonic() - began:.0f} s\n\n{text}\n", flush=True)
-        for page in (ROOT / "README.md", ROOT / "docs" / "speed.md") if options.write else ():
-            _replace(page, name, text)
+        for page in _PAGES if options.write else ():
+            _replace(ROOT / page, name, text)
 
 
 def _measure(options: argparse.Namespace) -> Iterator[tuple[str, str]]:

@@ -25,7 +25,7 @@ def judged(ratio: float | None, most: float | None) -> str:
     """A ratio with its target, in bold where that is missed."""
     if ratio is None:
         return ""
-    text = f"{ratio:.3f}" if ratio < 0.01 else number(ratio)
+    text = f"{ratio:.1g}" if ratio < 0.01 else number(ratio)
     if most is None:
         return text
     return f"{text} ({most:g})" if ratio <= most else f"**{text}** ({most:g})"

@@ -1,4 +1,8 @@
-"""How soon an agent sees an edit, and whether other agents hold its reads up."""
+"""How soon an agent sees an edit, and whether other agents hold its reads up.
+
+The figure for other agents is the worse p99 of the reads that the mirror serves and of those that
+go to Live. Each agent pauses for 10 ms between its reads.
+"""
 
 import multiprocessing
 import random

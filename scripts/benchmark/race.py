@@ -1,4 +1,13 @@
-"""The same jobs on Sidestage and on each peer, interleaved."""
+"""The same jobs on Sidestage and on each peer, interleaved.
+
+Each server has a simulated Set of its own, on loopback, and does each job in its fastest way. A
+plain JSON-RPC client takes them in a shuffled order, and holds every result against the Set. The
+whole Set is read in every fourth round, and as Live connects once for every three rounds.
+
+We and Producer Pal get notation, and the scripts JSON notes. We are called over stdio, in Studio
+mode, and Producer Pal over HTTP without its stdio portal. The scripts pay nothing for Live's API,
+but work on its 100 ms tick, which their jobs meet at even phases.
+"""
 
 import gc
 import random
@@ -33,8 +42,9 @@ _AGAINST_SCRIPTS = {
     COLD_START: 1.25,
 }
 HEADLINES = (
-    *(jobs.FIRST_TRACK, jobs.READ_SET, jobs.FIRST_SET, SESSION.format(FEW), jobs.RENAME),
-    *(jobs.PLACE, jobs.TRANSPOSE.format(FEW), SESSION.format(MANY), jobs.TRANSPOSE.format(MANY)),
+    *(jobs.FIRST_TRACK, jobs.READ_SET, jobs.FIRST_SET, SESSION.format(FEW)),
+    *(jobs.ARRANGEMENT.format(FEW), jobs.RENAME, jobs.PLACE, jobs.TRANSPOSE.format(FEW)),
+    *(SESSION.format(MANY), jobs.TRANSPOSE.format(MANY)),
 )
 _LAPS_PER_SET_READ = 4
 """With costs on, a peer takes seconds over the whole Set."""
@@ -61,10 +71,10 @@ class Results:
 
     def floor(self, job: str, us: str) -> float | None:
         """The milliseconds of a job that must go to Live, if none of our own code took any."""
-        trip = self.ms(jobs.EMPTY_TRIP, us)
-        if job not in (jobs.FIRST_TRACK, jobs.FIRST_SET, *jobs.WRITES) or not trip:
+        trip, in_calls = self.ms(jobs.EMPTY_TRIP, us), self.ms_in_calls.get((job, us))
+        if job not in (jobs.FIRST_TRACK, jobs.FIRST_SET, *jobs.WRITES) or not (trip and in_calls):
             return None
-        return trip + median(self.ms_in_calls[job, us])
+        return trip + median(in_calls)
 
     def fastest(self, job: str, among: Iterable[str] = (PAL, *SCRIPTS)) -> str | None:
         ran = [name for name in among if self.ms(job, name)]

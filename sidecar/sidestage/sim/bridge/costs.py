@@ -1,4 +1,4 @@
-"""How long each LiveAPI call holds Live's main thread. docs/speed.md gives the sources.
+"""How long each LiveAPI call holds Live's main thread. docs/load.md gives the sources.
 
 Times are whole microseconds, so that sums are exact.
 """
