@@ -36,7 +36,8 @@ async def test_paging_round_and_round_stays_right_within_2000_observers(start):
         assert len(first["tracks"]) + len(first["laterTracks"]) == tracks + 3
 
         laps = []
-        for lap in range(2):
+        # In the largest Set, the second lap takes over the observers of what no page reads.
+        for lap in range(cases(2, 3)):
             async with rig.musician() as song:
                 for track in song.tracks:
                     track.clip_slots[2 * lap].clip.edit(name=f"Lap {lap}")
@@ -45,9 +46,10 @@ async def test_paging_round_and_round_stays_right_within_2000_observers(start):
             assert await every_clip(rig) == expected
             await rig.synced()
             laps.append(rig.sim.counts())
-        assert 1980 < laps[1].observers <= 2000
-        assert laps[1].worst_turn <= 50
-        assert (laps[1].handles, laps[1].symbols) == (laps[0].handles, laps[0].symbols)
+        *_, before, after = laps
+        assert 1980 < after.observers <= 2000
+        assert after.worst_turn <= 50
+        assert (after.handles, after.symbols) == (before.handles, before.symbols)
 
         # A page that the agent keeps coming back to wins its observers from the others.
         last = {"offset": tracks - 1}
