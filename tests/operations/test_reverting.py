@@ -157,6 +157,25 @@ async def test_deleted_clips_come_back_and_the_plan_says_what_would_not(start, t
         assert "file is missing" in plan["plan"]["cannotRevert"][0]
 
 
+async def test_the_markers_that_a_restored_clip_gets_are_no_edit_of_the_musicians(start, tmp_path):
+    song = workshop(tmp_path)
+    slot(song, "Takes").warp(WarpMarker(0, 0), WarpMarker(1, 3), WarpMarker(4, 12))
+    async with start(song, mode="studio") as rig:
+        placed = await edit(rig, change("place", "clip", clip="Tone", at="9"))
+        for _ in range(2):
+            await revert(rig, await edit(rig, delete("clip", clip="track-1:arrangement-clip-0")))
+        (restored,) = song.track("Takes").arrangement_clips
+        markers = restored.warp_markers
+        assert markers != slot(song, "Takes").warp_markers
+        async with rig.musician():
+            restored.warp(markers[0], WarpMarker(1, 2.5), *markers[2:])
+        assert refusal(await try_revert(rig, placed)) == "EDITED_SINCE"
+        async with rig.musician():
+            restored.warp(*markers)
+        await revert(rig, placed)
+        assert spans(song, "Takes") == []
+
+
 async def test_after_a_reopen_only_what_is_found_beyond_doubt_is_reverted(start, tmp_path):
     async with start(workshop(tmp_path), mode="studio") as rig:
         song = rig.sim.song

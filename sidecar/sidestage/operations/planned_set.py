@@ -34,6 +34,10 @@ class PlannedSet(View):
         """By clip and parameter, those that a revert has drawn so far."""
         self.put_back: set[tuple[str, Node]] = set()
         """The clips that a revert has put in their places so far, each with the operation."""
+        self.restores: dict[int, str] = {}
+        """As in `Intent`."""
+        self.restored_as: list[tuple[str, str]] = []
+        """Oldest first, the fingerprints that clips got when brought back, and those they had."""
         self.new_objects = 0
         """How many the plan leaves in the Set, for a tool that limits them."""
         self._assumed: defaultdict[int, dict[str, Any]] = defaultdict(dict)

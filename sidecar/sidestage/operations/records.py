@@ -64,6 +64,8 @@ class Intent(Record):
     """By each step that yields an object, where in time the plan puts it."""
     successors: dict[int, list[int | dict[str, int]]] = {}
     """By Live id, the ids or step results of what stands for that object afterwards."""
+    restores: dict[int, str] = {}
+    """By each step of a revert that brings back a warped clip, the fingerprint that it had."""
 
 
 class Place(Record):

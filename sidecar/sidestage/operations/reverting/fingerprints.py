@@ -48,7 +48,10 @@ async def compare(draft: Draft, node: Node, fingerprint: str | None, parts: slic
 
     def agrees(other: str) -> bool:
         ours, theirs = (each.rstrip(_UNSURE).split("@") for each in (fingerprint or "", other))
-        return fingerprint is not None and ours[parts] == theirs[parts]
+        if fingerprint is None:
+            return False
+        contents = _contents_it_stands_for(draft, theirs[0])
+        return any(ours[parts] == [each, *theirs[1:]][parts] for each in contents)
 
     source = draft.view.source_of(node)
     # It is read before the values are, so that its guard covers them.
@@ -56,6 +59,23 @@ async def compare(draft: Draft, node: Node, fingerprint: str | None, parts: slic
     as_it_is = not node.is_planned and not draft.view.is_changed(node) and agrees(held)
     if not as_it_is and not (draft.writes and agrees(await planned_fingerprint(node))):
         raise edited_since(node)
+
+
+def note_restored(draft: Draft) -> None:
+    """Live may give a clip that is brought back other warp markers, for the same timing. An
+    earlier operation's revert must not take that for an edit."""
+    view = draft.view
+    for node in view.planned():
+        if node.get("warping") and not view.source_of(node):
+            view.restores[node.step] = _fingerprint(node)
+
+
+def _contents_it_stands_for(draft: Draft, content: str) -> list[str]:
+    contents = [content]
+    for now, had in reversed(draft.view.restored_as):
+        if now.partition("@")[0] in contents:
+            contents.append(had.partition("@")[0])
+    return contents
 
 
 def hold_the_same(draft: Draft, clips: list[Node]) -> bool:

@@ -37,7 +37,8 @@ def noted_by(view: PlannedSet) -> dict[str, Any]:
         return {name: value for name, value in values.items() if value is not None}
 
     successors = {old: list(map(identity, new)) for old, new in view.successions().items() if new}
-    return {"made": {node.step: traits(node) for node in view.planned()}, "successors": successors}
+    made = {node.step: traits(node) for node in view.planned()}
+    return {"made": made, "successors": successors, "restores": view.restores}
 
 
 class Lineage:
@@ -49,6 +50,9 @@ class Lineage:
         self._replacing = [operation for operation in history if operation.intent.successors]
         self._places: dict[str, Places] = {}
         for operation in history:
+            if operation.report and operation.status == "applied":
+                had, prints = operation.intent.restores, operation.report.fingerprints
+                self._view.restored_as += [(prints[n], had[n]) for n in had if n in prints]
             places = self._places.setdefault(operation.epoch, {})
             for live_id, place in operation.places.items():
                 earlier, places[live_id] = places.get(live_id), place

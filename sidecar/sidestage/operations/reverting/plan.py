@@ -19,6 +19,7 @@ from sidestage.operations.reverting.fingerprints import (
     compare,
     guard_unchanged,
     label_of,
+    note_restored,
 )
 from sidestage.operations.reverting.inverses import FOR_GOOD, INVERSES, is_there, surviving
 from sidestage.operations.reverting.lineage import Lineage
@@ -87,6 +88,7 @@ async def plan_revert(
         if any(operation.takes() for operation in chosen):
             why += " Revert each take by its own operationId."
         raise Refusal(Code.NOTHING_TO_REVERT, f"{', '.join(names)} cannot be reverted. {why}")
+    note_restored(draft)
     lines = [operation.intent.line for operation in chosen]
     several = len(chosen) > 1
     draft.line += [f"REVERT of {f'{len(chosen)}: ' * several}", Name("; ".join(lines)[:_MAX_NAMES])]
