@@ -8,6 +8,7 @@ from sidestage.errors import Refusal
 from sidestage.music import edits
 from sidestage.music.changes import diff
 from sidestage.music.notes import Note, resolve_overlaps
+from sidestage.music.reversal import Record, reverse
 
 MAJOR = [0, 2, 4, 5, 7, 9, 11]
 
@@ -109,6 +110,14 @@ def test_added_notes_shorten_and_replace_openly():
 def test_notes_that_were_left_alone_are_not_written():
     before = at(*(n / 3 for n in range(100)), duration=1 / 3)
     assert diff(before, [*before, Note(70, 0, 1)])[:3] == ([], [], [Note(70, 0, 1)])
+
+
+def test_an_edit_is_taken_back_by_the_hash_that_journal_format_1_holds():
+    was, now = Note(70, 0, 1, id=1), Note(72, 0, 1, id=1)
+    rest = [Note(64, 1 / 3, 0.5, 80.5, True, 0.5, -10, 0, id=2), Note(60, -1, 2, id=3)]
+    record = Record([was], [now], "c69e92843e5c993e60d868e859614dbe")
+    assert reverse([now, *rest], record, finished=True)[:3] == ([], [was], [])
+    assert reverse([now, *rest[1:]], record, finished=True) is None
 
 
 def test_a_long_chain_moves_from_its_far_end_and_keeps_its_ids():

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sidestage.music.notes import TOLERANCE, Note, by_onset, held_as, resolve_overlaps
@@ -30,7 +31,7 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
     """Match notes by id. One whose id is not in `before`, or is used again, is new."""
     old = {note.id: note for note in before}
     resolved = resolve_overlaps(after)
-    given = set(after)
+    given = cache(lambda: set(after))
     kept: dict[int, Note] = {}
     added = []
     following: dict[int, Note] = {}
@@ -41,12 +42,12 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
             added.append(note)
         else:
             # Live already holds this note, so it needs no trimming unless another comes near.
-            neighbour = following.get(note.pitch)
             if (
                 note.pitch == was.pitch
                 and note.start == was.start
-                and was in given
-                and neighbour is not None
+                and note.duration != was.duration
+                and was in given()
+                and (neighbour := following.get(note.pitch)) is not None
                 and (old.get(neighbour.id) == neighbour or _end(was) <= neighbour.start)
             ):
                 note = was
@@ -106,6 +107,8 @@ def _safe_order(old: Mapping[int, Note], new: Mapping[int, Note]) -> tuple[list[
 
     Notes that trade places have no such order. One of them is made anew, and its id is returned.
     """
+    if all(note[:3] == old[key][:3] for key, note in new.items()):
+        return list(new.values()), []
     lanes: dict[int, list[Note]] = defaultdict(list)
     for note in sorted((old[key] for key in new), key=by_onset):
         lanes[note.pitch].append(note)

@@ -13,7 +13,17 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
 from sidestage.errors import Code, Refusal
-from sidestage.music.notes import MAX_BEATS, MIN_DURATION, TOLERANCE, Note, at_pitch, by_onset
+from sidestage.music.notes import (
+    MAX_BEATS,
+    MIN_DURATION,
+    TOLERANCE,
+    Note,
+    at_pitch,
+    at_start,
+    at_time,
+    at_velocity,
+    by_onset,
+)
 from sidestage.music.pitch import describe_pitch
 
 CHORD_SPREAD = 0.06
@@ -99,7 +109,7 @@ def quantise(
     moved = []
     for note in notes:
         line = origin + math.floor((note.start - origin) / grid + 0.5) * grid
-        moved.append(_at_start(note, line + (note.start - line) * (1 - amount), within))
+        moved.append(_moved_within(note, line + (note.start - line) * (1 - amount), within))
     return moved
 
 
@@ -113,7 +123,7 @@ def swing(
     _check("grid", grid, MIN_DURATION, MAX_BEATS, 0.5)
     _check("amount", amount, 0, 1, 0.5)
     return [
-        _at_start(note, note.start + _from_strong_line(note, grid, origin) * amount / 2, within)
+        _moved_within(note, note.start + _from_strong_line(note, grid, origin) * amount / 2, within)
         for note in notes
     ]
 
@@ -131,7 +141,7 @@ def scale_velocity(notes: Sequence[Note], factor: float = 1, offset: float = 0) 
     """velocity * factor + offset, rounded and held between 1 and 127."""
     _check("factor", factor, 0, 127, 0.8)
     _check("offset", offset, -127, 127, -10)
-    return [_at_velocity(note, note.velocity * factor + offset) for note in notes]
+    return [_at_nearest_velocity(note, note.velocity * factor + offset) for note in notes]
 
 
 def humanise(
@@ -149,7 +159,8 @@ def humanise(
     moved = []
     for note in sorted(notes, key=by_onset):
         late, loud = timing * (2 * draw() - 1), velocity * (2 * draw() - 1)
-        moved.append(_at_velocity(_at_start(note, note.start + late, within), note.velocity + loud))
+        shifted = _moved_within(note, note.start + late, within)
+        moved.append(_at_nearest_velocity(shifted, note.velocity + loud))
     return moved
 
 
@@ -164,21 +175,21 @@ def legato(notes: Sequence[Note], end: float | None = None) -> list[Note]:
         following = bisect_right(chords, note.start)
         until = chords[following] if following < len(chords) else end
         if until is not None and until - note.start >= MIN_DURATION:
-            note = note._replace(duration=until - note.start)
+            note = at_time(note, note.start, until - note.start)
         joined.append(note)
     return joined
 
 
-def _at_start(note: Note, start: float, within: Span) -> Note:
+def _moved_within(note: Note, start: float, within: Span) -> Note:
     first, end = within
     leaves = first <= note.start < end and not first <= start < end - TOLERANCE
-    return note if leaves or abs(start - note.start) < 1e-9 else note._replace(start=start)
+    return note if leaves or abs(start - note.start) < 1e-9 else at_start(note, start)
 
 
-def _at_velocity(note: Note, velocity: float) -> Note:
+def _at_nearest_velocity(note: Note, velocity: float) -> Note:
     if velocity == note.velocity:
         return note
-    return note._replace(velocity=min(127, max(1, math.floor(velocity + 0.5))))
+    return at_velocity(note, min(127, max(1, math.floor(velocity + 0.5))))
 
 
 def _check(name: str, value: float, low: float, high: float, example: float) -> None:

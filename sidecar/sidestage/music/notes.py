@@ -68,7 +68,7 @@ _COLUMNS = (
     "release_velocity",
     "note_id",
 )
-# Twice as fast as calling Note, which counts at thousands of notes.
+# Twice as fast as calling Note or its _replace, which counts at thousands of notes.
 _new = tuple.__new__
 
 
@@ -214,7 +214,7 @@ def resolve_overlaps(notes: Sequence[Note]) -> Resolved:
             if overlap > -TOLERANCE:
                 duration = _clear_of(note.start, note.duration, starts[following])
                 if duration != note.duration:
-                    note = _new(Note, (*note[:2], duration, *note[3:]))
+                    note = at_time(note, note.start, duration)
                 if overlap > TOLERANCE:
                     shortened.append(index)
             kept.append(note)
@@ -237,12 +237,16 @@ def at_pitch(note: Note, pitch: int) -> Note:
     return _new(Note, (pitch, *note[1:]))
 
 
-def repeated_at(note: Note, start: float) -> Note:
+def at_start(note: Note, start: float) -> Note:
     return _new(Note, (note[0], start, *note[2:]))
 
 
-def without_ids(notes: Sequence[Note]) -> list[Note]:
-    return [_new(Note, (*note[:-1], 0)) for note in notes]
+def at_time(note: Note, start: float, duration: float) -> Note:
+    return _new(Note, (note[0], start, duration, *note[3:]))
+
+
+def at_velocity(note: Note, velocity: float) -> Note:
+    return _new(Note, (*note[:3], velocity, *note[4:]))
 
 
 def _clear_of(start: float, duration: float, onset: float) -> float:
@@ -265,9 +269,13 @@ def held_as(written: Note, held: Note, tolerance: float = TOLERANCE) -> bool:
     return (
         written.pitch == held.pitch
         and abs(written.start - held.start) <= tolerance
+        and abs(written.velocity - held.velocity) <= tolerance
         and written.duration - tolerance <= held.duration
         and held.duration <= max(written.duration, STRETCHED) + tolerance
-        and all(abs(a - b) <= tolerance for a, b in zip(written[3:-1], held[3:-1], strict=True))
+        and written.mute == held.mute
+        and abs(written.probability - held.probability) <= tolerance
+        and abs(written.velocity_deviation - held.velocity_deviation) <= tolerance
+        and abs(written.release_velocity - held.release_velocity) <= tolerance
     )
 
 
@@ -288,15 +296,19 @@ def summarise(notes: Sequence[Note]) -> dict[str, Any]:
     }
 
 
+def fields_of(notes: Sequence[Note]) -> list[list[Any]]:
+    """For each field, its value in every note."""
+    values = list(chain.from_iterable(notes))
+    return [values[place :: len(_COLUMNS)] for place in range(len(_COLUMNS))]
+
+
 def to_columns(notes: Sequence[Note]) -> dict[str, list[Any]]:
     """Columns under Live's key names. One whose values are all equal holds that value once.
 
     `pitch` is always full, and so gives the count. `note_id` is there only if a note has one.
     """
     columns: dict[str, list[Any]] = {}
-    fields = list(chain.from_iterable(notes))
-    for place, key in enumerate(_COLUMNS):
-        values = fields[place :: len(_COLUMNS)]
+    for key, values in zip(_COLUMNS, fields_of(notes), strict=True):
         if key != "pitch" and values and values.count(values[0]) == len(values):
             del values[1:]
         columns[key] = values

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sidestage.errors import Code, Refusal
-from sidestage.music.notes import MIN_DURATION, TOLERANCE, Note, by_onset
+from sidestage.music.notes import MIN_DURATION, TOLERANCE, Note, at_time, by_onset
 
 MAX_PASSES = 16_384
 
@@ -65,7 +65,7 @@ def placed(
         for note in notes[bisect_left(starts, start - early) : bisect_left(starts, end - early)]:
             begin = max(start, note.start)
             length = max(MIN_DURATION, min(end, note.start + note.duration) - begin)
-            played.append(note._replace(start=at + begin - start, duration=length))
+            played.append(at_time(note, at + begin - start, length))
         if len(played) > limit:
             raise Refusal(
                 Code.TOO_MANY_NOTES, f"The clip plays over {limit} notes there. Take fewer bars."

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from sidestage.music.changes import NoteChanges, diff, reuse_ids
-from sidestage.music.notes import TOLERANCE, Note, held_as
+from sidestage.music.notes import TOLERANCE, Note, at_time, fields_of, held_as
 
 _TICKS = 960
 
@@ -44,7 +46,7 @@ def reverse(notes: Sequence[Note], record: Record, *, finished: bool) -> NoteCha
     lengths = {note[:2]: note.duration for note in was}
 
     def exact(written: list[Note]) -> list[Note]:
-        return [note._replace(duration=lengths.get(note[:2], note.duration)) for note in written]
+        return [at_time(note, note.start, lengths.get(note[:2], note.duration)) for note in written]
 
     return changes._replace(changed=exact(changes.changed), added=exact(changes.added))
 
@@ -54,9 +56,13 @@ def _split(notes: Sequence[Note], known: Sequence[Note]) -> tuple[list[Note], li
     near: dict[tuple[int, int], list[Note]] = defaultdict(list)
     for note in known:
         near[note.pitch, round(note.start / TOLERANCE)].append(note)
+    exact = {note[:-1] for note in known}
     found: list[Note] = []
     others: list[Note] = []
     for note in notes:
+        if note[:-1] in exact:
+            found.append(note)
+            continue
         place = round(note.start / TOLERANCE)
         close = (each for by in (0, -1, 1) for each in near.get((note.pitch, place + by), ()))
         (found if any(held_as(each, note) for each in close) else others).append(note)
@@ -64,5 +70,10 @@ def _split(notes: Sequence[Note], known: Sequence[Note]) -> tuple[list[Note], li
 
 
 def _hash(notes: Sequence[Note]) -> str:
-    rows = sorted([round(value * _TICKS) for value in note[:-1]] for note in notes)
-    return hashlib.sha256(repr(rows).encode()).hexdigest()[:32]
+    """Journals hold it, so the text that is hashed cannot change."""
+    columns = []
+    for values in fields_of(notes)[:-1]:
+        ticks = {value: round(value * _TICKS) for value in set(values)}
+        columns.append(map(ticks.__getitem__, values))
+    rows = to_json(sorted(zip(*columns, strict=True))).replace(b",", b", ")
+    return hashlib.sha256(rows).hexdigest()[:32]

@@ -197,14 +197,17 @@ class Draft(Guarding):
             assert isinstance(step, steps.SetStep)
             self._steps[index] = replace(step, with_next=True)
 
-    def notes(self, notes: Sequence[Note], was: Sequence[Note] = ()) -> Notes:
+    def notes(self, notes: Sequence[Note], was: Sequence[Note] = (), *, ids: bool = True) -> Notes:
         """Where ids are not known yet, the device finds each note by where it `was`."""
         self.note_count += len(notes)
         places: dict[str, list[Any]] = {
             "was_pitch": [n.pitch for n in was],
             "was_start": [n.start for n in was],
         }
-        self._tables.append(to_columns(notes) | (places if was else {}))
+        table = to_columns(notes) | (places if was else {})
+        if was or not ids:
+            table.pop("note_id", None)
+        self._tables.append(table)
         return Notes(len(self._tables) - 1)
 
     def expect_notes(self, clip: Node, notes: Notes) -> Step:

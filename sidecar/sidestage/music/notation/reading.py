@@ -16,8 +16,8 @@ from sidestage.music.notes import (
     MIN_DURATION,
     TOLERANCE,
     Note,
+    at_start,
     fit_duration,
-    repeated_at,
 )
 from sidestage.music.pitch import describe_pitch, parse_pitch, pitch_name
 from sidestage.music.progression import Progression
@@ -380,7 +380,7 @@ class _Line:
                     self.expand(item, onset, end, notes)
                     continue
                 # Rounded, so that three triplets land on the beat itself.
-                note = repeated_at(item.note, round(onset, 9) if onset % _EXACT else onset)
+                note = at_start(item.note, round(onset, 9) if onset % _EXACT else onset)
                 if note.start + note.duration > end:
                     note = self.trimmed(note, end, item.column)
                 if isinstance(item.pitch, int):

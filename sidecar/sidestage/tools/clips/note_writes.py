@@ -13,7 +13,7 @@ from sidestage.live.messages import Report
 from sidestage.live.view import Node, shape
 from sidestage.music.changes import NoteChanges
 from sidestage.music.midi.merging import MAX_IMPORT_NOTES
-from sidestage.music.notes import Note, from_columns, without_ids
+from sidestage.music.notes import Note, from_columns
 from sidestage.music.reversal import Record, reverse
 from sidestage.operations.draft import Draft, Notes
 from sidestage.operations.operands import Argument
@@ -75,7 +75,7 @@ def write_changes(draft: Draft, clip: Node, before: Sequence[Note], changes: Not
     def table_of(notes: list[Note]) -> Notes:
         if not (by_place and notes[0].id):
             return draft.notes(notes)
-        return draft.notes(without_ids(notes), was=[old[n.id] for n in notes])
+        return draft.notes(notes, was=[old[n.id] for n in notes])
 
     writes = []
     whole: Notes | None = None
@@ -98,7 +98,7 @@ def write_changes(draft: Draft, clip: Node, before: Sequence[Note], changes: Not
             if len(notes) == len(changes.notes) and not by_place:
                 whole = table
     draft.on_revert(writes[0], notes_record(clip, before, changes))
-    compared = draft.expect_notes(clip, whole or draft.notes(without_ids(changes.notes)))
+    compared = draft.expect_notes(clip, whole or draft.notes(changes.notes, ids=False))
     room = MAX_MESSAGE * 0.9
     if draft.note_count * _MOST_BYTES_PER_NOTE > room / 2 and len(to_json(draft.program())) > room:
         raise Refusal(Code.PLAN_TOO_LARGE, "That is too much for one edit. Choose fewer bars.")

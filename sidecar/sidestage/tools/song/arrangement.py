@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from sidestage.live.ids import find_track
 from sidestage.live.view import Node, View, shape
 from sidestage.music.notation.writing import write_notation
-from sidestage.music.notes import MAX_BEATS, TOLERANCE, Note, as_json
+from sidestage.music.notes import MAX_BEATS, TOLERANCE, Note, as_json, at_start
 from sidestage.music.pitch import pitch_name
 from sidestage.music.ruler import Ruler
 from sidestage.planning.arguments import Arguments, Offset
@@ -189,7 +189,7 @@ def _notation(ruler: Ruler, notes: list[Note], pads: dict[int, str] | None) -> s
     for marker, (first, last) in zip(ruler.markers, pairwise(edges), strict=True):
         inside = [note for note in notes if first <= note.start + TOLERANCE / 100 < last]
         if inside:
-            moved = [note._replace(start=note.start - marker.origin) for note in inside]
+            moved = [at_start(note, note.start - marker.origin) for note in inside]
             heading = f"# {marker.meter} from bar {marker.bar}\n" * (len(ruler.markers) > 1)
             passages.append(heading + write_notation(moved, marker.meter, pads))
     return "\n".join(passages)

@@ -180,7 +180,7 @@ def _store_way_back(
     draft.on_revert(step, notes_record(clip, notes, changes))
     draft.view.mark_changed(clip, "notes_digest")
     if compare:
-        draft.expect_notes(clip, draft.notes([note._replace(id=0) for note in changes.notes]))
+        draft.expect_notes(clip, draft.notes(changes.notes, ids=False))
     else:
         # The mirror must not take it for the musician's edit.
         draft.get(clip, "notes_digest")
