@@ -39,6 +39,9 @@ class Runner(ABC):
 
     simulator: Simulator
 
+    def settle(self) -> None:  # noqa: B027
+        """Until the server has done what it does on connecting."""
+
     def prepare(self) -> None:  # noqa: B027
         """What an agent would know from its last reply."""
 

@@ -114,6 +114,8 @@ def _laps(results: Results, starts: Mapping[str, Start], rounds: int) -> None:
     phases = chance.sample(range(rounds), rounds)
     with ExitStack() as stack:
         running = {name: stack.enter_context(start()) for name, start in starts.items()}
+        for runner in running.values():
+            runner.settle()
         # Several Sets in one process would make each collection a pause for whoever is running.
         gc.freeze()
         for count in range(-1, rounds):

@@ -16,8 +16,12 @@ class Sidestage(Editor):
     """Over stdio, in Studio mode, with one call for each write."""
 
     def __init__(self, run: ours.Ours) -> None:
-        self.simulator, self._agent = run.simulator, run.agent
+        self._run, self.simulator, self._agent = run, run.simulator, run.agent
         self._version: Json = {}
+
+    def settle(self) -> None:
+        # With observers still to come, a lap's deletions are heard late and void the next write.
+        ours.await_observers(self._run)
 
     def prepare(self) -> None:
         self._version = ours.version(self._agent)
