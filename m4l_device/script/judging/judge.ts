@@ -132,7 +132,7 @@ export class Judge {
         return false;
       case "removesNotes":
         // Revert brings notes back, but not their expression, which the API cannot read.
-        return id;
+        return true;
       case "cue": {
         // A moving playhead may reach any of them by the time of the call.
         if (live.get(live.song, "is_playing")) return live.ids(live.song, "cue_points").length > 0;

@@ -82,7 +82,15 @@ def write_changes(draft: Draft, clip: Node, before: Sequence[Note], changes: Not
     # The digest leaves ids out. Under an equal one, an id may have come to name another note.
     if (changes.removed or changes.changed) and not by_place:
         draft.guard(clip, "notes_ids", Code.STALE, f"{_OTHER_IDS}.", is_=clip["notes_ids"])
-    for notes in _slices(changes.removed, _IDS_PER_CALL):
+    for index, notes in enumerate(_slices(changes.removed, _IDS_PER_CALL)):
+        if index and clip.is_planned:
+            # The device takes notes from a clip that it made only while it knows what is there.
+            gone = {note.id for note in changes.removed[: index * _IDS_PER_CALL]}
+            draft.expect_notes(
+                clip, draft.notes([n for n in before if n.id not in gone], ids=False)
+            )
+        elif index:
+            expect_same_ids(notes)
         which: list[Argument] = [table_of(notes)] if by_place else [note.id for note in notes]
         writes.append(draft.call(clip, "remove_notes_by_id", *which, undo=_EXPRESSION_LOST))
     for name, written in (
