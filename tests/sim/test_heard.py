@@ -44,6 +44,17 @@ def test_a_run_is_heard_as_it_was_whatever_has_happened_since(stage):
     assert (slot.has_clip, stage.drums.mute) == (False, False)
 
 
+@pytest.mark.parametrize("early_ms", [1e-9, 250])
+def test_a_beat_is_found_in_the_time_that_was_listened_to(stage, early_ms):
+    stage.wait(4)
+    stage.song.locate(0.0)
+    stage.wait(4)
+    assert heard_run(stage.song).ms_at(2) == pytest.approx(1000)
+    assert heard_run(stage.song, 2000 - early_ms).ms_at(2) == pytest.approx(3000)
+    with pytest.raises(ValueError, match="did not pass beat 2"):
+        heard_run(stage.song, 2000 - early_ms, 2500).ms_at(2)
+
+
 def test_the_arrangement_follows_markers_and_plays_as_foretold(stage):
     clip = stage.keys.add_arrangement_clip(4, 8, "Lead-in", [(60 + n, n, 2) for n in range(6)])
     clip.edit(loop_start=2.0, loop_end=5.0, start_marker=1.0)

@@ -23,18 +23,22 @@ def heard_run(song: Song, since_ms: float = 0.0, until_ms: float | None = None) 
     since, until = since_ms / 1000, tape.seconds if until_ms is None else until_ms / 1000
     if since < tape.earliest:
         raise ValueError(f"The run is remembered only from {1000 * tape.earliest:.0f} ms on.")
-    stretches = [s for s in tape.stretches if s.end.seconds > since and s.start.seconds < until]
+    stretches = [
+        each.part(max(since, each.start.seconds), min(until, each.end.seconds))
+        for each in tape.stretches
+        if each.end.seconds > since and each.start.seconds < until
+    ]
     with tape.rewound(since) as later:
         changes, mix = deque(later), None
         for whole in stretches:
-            now, end = max(since, whole.start.seconds), min(until, whole.end.seconds)
+            now, end = whole.start.seconds, whole.end.seconds
             while now < end - TINY:
                 while changes and changes[0].seconds <= now + TINY:
                     changes.popleft().swap()
                     mix = None
                 mix = mix or Mix(song)
                 then = min(end, changes[0].seconds) if changes else end
-                stretch = whole._replace(start=whole.at(now), end=whole.at(then))
+                stretch = whole.part(now, then)
                 _hear_clips(song, mix, stretch, _session(song), notebook, on_stage=True)
                 now = then
     return notebook.heard(stretches)

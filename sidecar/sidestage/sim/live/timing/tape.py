@@ -49,6 +49,9 @@ class Stretch(NamedTuple):
         share = (seconds - self.start.seconds) / (self.end.seconds - self.start.seconds)
         return Moment(*(a + (b - a) * share for a, b in zip(self.start, self.end, strict=True)))
 
+    def part(self, since: float, until: float) -> Stretch:
+        return self._replace(start=self.at(since), end=self.at(until))
+
 
 class Entry(NamedTuple):
     seconds: float
