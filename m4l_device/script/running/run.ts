@@ -21,6 +21,7 @@ import { asIds } from "../live/api";
 import { requireWithin } from "../live/remote-script";
 import { prepareTakes } from "../loopers/layers";
 import { keep } from "../loopers/take";
+import { letDueWritesPass } from "../timing/slow-calls";
 import { type Resting, Timing } from "../timing/timing";
 import { wait } from "../timing/waiting";
 import { turnIsFull, type Work } from "../turns/work";
@@ -273,6 +274,7 @@ export class Run implements Running, Resting {
       }
       case "call":
         if (!this.timing.allows(this.program, index)) return undefined;
+        if (!this.isTimed) yield* letDueWritesPass(context, step);
         return yield* this.writes.call(index, step);
       case "keep":
         return yield* keep(context, this, index, step);

@@ -38,10 +38,17 @@ export class DueWrites {
     if (now >= latest) return true;
     for (const { end, at } of this.ramps.values())
       if (now < Math.min(end, at + NOTED_FROM_MS) && end + LONG_TURN_MS < latest) return false;
-    const isNear = (ms: number) => ms > -LAG_MS && ms < LONG_TURN_MS;
-    if (this.times.some((time) => isNear(time - now))) return false;
+    if (this.isDueWithin(LONG_TURN_MS)) return false;
     const { moving, inBar, barLength, tempo } = this.clock.now();
     if (!moving || msIn(barLength, tempo) < 2 * LONG_TURN_MS) return true;
-    return ![-inBar, barLength - inBar].some((beats) => isNear(msIn(beats, tempo)));
+    return ![-inBar, barLength - inBar].some((beats) => isNear(msIn(beats, tempo), LONG_TURN_MS));
   }
+
+  isDueWithin(ms: number): boolean {
+    return this.times.some((time) => isNear(time - Date.now(), ms));
+  }
+}
+
+function isNear(inMs: number, withinMs: number): boolean {
+  return inMs > -LAG_MS && inMs < withinMs;
 }

@@ -102,13 +102,15 @@ class Effects(Row):
 
 class Function(Effects):
     """`hint` explains a refusal. `take` marks what the call makes as a kept take. `may_return_one`
-    is for a result that can look like Live's refusal. A method of the Remote Script names the
-    fields that hold its objects in `targets`, and is a `query` if it changes nothing."""
+    is for a result that can look like Live's refusal. A `slow` call holds Live for long enough to
+    make a timed write late. A method of the Remote Script names the fields that hold its objects
+    in `targets`, and is a `query` if it changes nothing."""
 
     rules: list[Rule] = Field(min_length=1)
     hint: str | None = None
     take: bool | None = None
     may_return_one: bool | None = None
+    slow: bool | None = None
     query: bool | None = None
     targets: list[str] | None = None
 
