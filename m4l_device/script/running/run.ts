@@ -231,7 +231,7 @@ export class Run implements Running, Resting {
     this.releaseAll();
     const { branches } = this;
     const step = (index: number) => this.step(index);
-    if (stop === this.halt) yield* this.timing.launches.giveUp(stop, report);
+    if (this.halt) yield* this.timing.launches.giveUp(this.halt, stop, report);
     const isFresh = (index: number) => this.made.isFresh(index);
     const halted = stop === this.halt;
     yield* cleanUp({ live: context.live, program, report, stop, halted, branches, step, isFresh });

@@ -174,8 +174,8 @@ export class Launches {
     if (given) given.before = undefined;
   }
 
-  /** For a run that was stopped. */
-  *giveUp(halt: Stop, report: Report): Work {
+  /** For a run that was stopped. What it reports may be a take's `failure`, or an earlier one. */
+  *giveUp(halt: Stop, failure: Stop, report: Report): Work {
     if (!this.hasGiven) return;
     if (halt.code === "OVERTAKEN") {
       // That has replaced its launches, but a stop is no scene.
@@ -185,7 +185,7 @@ export class Launches {
       if (this.given.some(comes)) report.goesAhead = "tempo";
     } else if (this.goesAhead || !(yield* this.withdraw())) report.goesAhead = "launch";
     else if (this.pressesAhead.length > 0) report.goesAhead = "loop";
-    if (report.goesAhead) halt.message += ` ${GOES_AHEAD[report.goesAhead]}`;
+    if (report.goesAhead) failure.message += ` ${GOES_AHEAD[report.goesAhead]}`;
   }
 
   withdrawPresses(): void {

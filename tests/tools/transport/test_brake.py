@@ -6,7 +6,7 @@ from sidestage.sim.live.tracks import launching
 from sidestage.sim.switches import Switches
 from tests.rig import refusal, status
 from tests.tools.loopers.stagehand import finish, stomp, why
-from tests.tools.transport.timed import edges, from_the_top, outcome, scheduled, until
+from tests.tools.transport.timed import BAR_MS, edges, from_the_top, outcome, scheduled, until
 
 pytestmark = pytest.mark.anyio
 
@@ -65,6 +65,26 @@ async def test_reject_withdraws_a_launch_that_live_already_holds(start):
             assert heard.of("Drums").at_beat(6.5)[0].position == pytest.approx(2.5, abs=0.01)
             beat = song.track("Drums").clip_slots[0].clip
             assert (song.tempo, song.signature_numerator, beat.legato) == (120, 4, False)
+
+
+@pytest.mark.parametrize("keep", ["waits", "has failed"])
+async def test_reject_withdraws_a_loopers_stop_whatever_became_of_its_keep(rig, keep):
+    await rig.do("keep_loop", takes=9)
+    await rig.do("set_list", cues=[{"name": "End", "actions": [{"looper": "clear"}]}])
+    rig.sim.set_pedal(True)
+    top = await from_the_top(rig)
+    async with rig.musician() as song:
+        if keep == "waits":
+            song.track("Guitar").devices[0].press("overdub")
+        else:
+            song.track("Takes").edit(is_frozen=True)
+    until(rig, top + BAR_MS)
+    stomp(rig, "Next")
+    rig.press("Reject")
+    rig.advance(4)
+    assert rig.sim.panel().result.startswith("Stopped: End")
+    heard = edges(rig.sim.heard(top).of("Guitar"), top)
+    assert heard == pytest.approx((0, rig.sim.run_ms() - top), abs=1)
 
 
 async def test_a_stop_waits_for_nothing_and_a_busy_refusal_is_shown(start):

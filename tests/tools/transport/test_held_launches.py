@@ -110,6 +110,24 @@ async def test_in_the_last_beat_everyone_is_told_what_goes_ahead(studio):
         assert song.tempo == 80
 
 
+async def test_a_cue_whose_keep_waits_also_says_that_its_launch_goes_ahead(rig):
+    await add_songs(rig)
+    await rig.do("keep_loop", takes=9)
+    actions = [{"action": "launch", "sceneId": "Bridge"}, {"looper": "keep"}]
+    await rig.do("set_list", cues=[{"name": "Slow", "actions": actions}])
+    rig.sim.set_pedal(True)
+    top = await from_the_top(rig)
+    async with rig.musician() as song:
+        looper(song).press("overdub")
+    until(rig, top + BAR_MS)
+    stomp(rig, "Next")
+    until(rig, top + 2 * BAR_MS - 400)
+    rig.sim.click("Reject")
+    rig.advance(1)
+    assert "Drums: Slow" in rig.sim.heard(top).sources()
+    assert rig.sim.panel().result == "Too late, it goes ahead: Slow"
+
+
 async def test_reject_in_the_last_beat_stops_a_launch_over_a_clip_in_toggle_mode(studio):
     await add_songs(studio)
     beat = studio.sim.song.track("Drums").clip_slots[0].clip

@@ -8,7 +8,7 @@ from tests.trust.shows import musician, requests, verdicts
 from tests.trust.shows.musician import BAR
 
 PEDALS = {"Keep": 5, "Keep 1": 1, "Hand Over": 3, "Discard": 1}
-BUSY = ("Saving", "Waiting", "Fired", "Stopping")
+BUSY = ("Saving", "Waiting", "Fired", "Stopping", "Too late:")
 KEPT = ("Kept", "Handed over")
 
 
