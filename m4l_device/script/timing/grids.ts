@@ -81,7 +81,7 @@ export function callOnLine(
     const looper = loops.looper(id);
     const own = launchGrid(live, grid ?? looper.setting("Quantization"));
     const due = own ? clock.lineAfter(own) : clock.now().beats;
-    if (songGoesOn) context.songControls.borrow(looper, due);
+    if (songGoesOn) context.songControls.borrow(looper, due, own);
     launches.notePress(looper, STATES.indexOf(name), due);
   }
   if (className === "LooperDevice" && line) {

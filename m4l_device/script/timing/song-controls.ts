@@ -7,10 +7,12 @@ import { STARTS_SONG, STOPS_SONG } from "../live/constants";
 import { type Looper, STOP } from "../loopers/looper";
 import type { Work } from "../turns/work";
 import { launchGrid } from "./grids";
-import { msIn } from "./song-clock";
+import { type Grid, msIn } from "./song-clock";
 
 /** How long after its line Live may act on a stop. */
 const LAG_MS = 60;
+/** The calls before the stop take time, so it can reach Live after a line that is this near. */
+const MAY_MISS_MS = 30;
 const LONGEST_REST_MS = 250;
 const POLL_MS = 20;
 
@@ -20,9 +22,12 @@ export class SongControls {
 
   constructor(private readonly context: Context) {}
 
-  /** Call it just before the Looper is told to stop. */
-  borrow(looper: Looper, line: number): void {
+  /** Call it just before the Looper is told to stop on the next line of the grid. */
+  borrow(looper: Looper, next: number, grid: Grid | null): void {
     const { lines, context } = this;
+    const { beats, barLength, tempo } = context.clock.now();
+    const mayMiss = grid && msIn(next - beats, tempo) < MAY_MISS_MS;
+    const line = mayMiss ? next + ("bars" in grid ? grid.bars * barLength : grid.beats) : next;
     if (!lines.has(looper.id)) {
       if (looper.setting("Song Control") !== STOPS_SONG) return;
       try {

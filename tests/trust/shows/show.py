@@ -202,7 +202,8 @@ class Show(Faults, Feet):
             held = verdicts.holds(request, song)
         if request.writes:
             # What Live has been asked for and not done comes by the next bar, if at all.
-            is_over = request.told == "applied" and request.tool != "control_looper"
+            presses = request.tool == "control_looper" or "'looper'" in str(request.arguments)
+            is_over = request.told == "applied" and not presses
             self.skip(0.03 if is_over else 1.2 * BAR)
             self.await_song_control(request)
         with sim.musician() as song:
