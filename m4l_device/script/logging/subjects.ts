@@ -4,7 +4,7 @@ import type { Context } from "../context";
 import type { Live } from "../live/api";
 import { NOTHING } from "../live/constants";
 import { launchGrid } from "../timing/grids";
-import { modulo } from "../timing/song-clock";
+import { modulo, stepOf } from "../timing/song-clock";
 
 export type Row = { what: string } & Record<string, unknown>;
 
@@ -193,7 +193,7 @@ export function looper(context: Context, id: number): Subject {
 function linesOf({ live, clock }: Context, setting: number): object {
   const [grid, now] = [launchGrid(live, setting), clock.now()];
   if (!grid || !now.playing) return {};
-  const step = "bars" in grid ? grid.bars * now.barLength : grid.beats;
+  const step = stepOf(grid, now.barLength);
   const fromStart = clock.sharesGrid ? [] : [now.beats - modulo(now.time, step)];
   return { step, lines: [...fromStart, clock.lineBefore(grid)] };
 }

@@ -2,7 +2,7 @@
 
 import type { Context } from "../context";
 import { launchGrid } from "../timing/grids";
-import { beatsIn, type Grid, type Moment, modulo } from "../timing/song-clock";
+import { beatsIn, type Grid, type Moment, modulo, stepOf } from "../timing/song-clock";
 import type { Looper } from "./looper";
 
 /** How long after a grid line Live may tell of what happened on it. */
@@ -97,10 +97,6 @@ export function lengthOf(
 
 export function isWhole(beats: number, length: number): boolean {
   return modulo(beats + SAME_BEATS, length) <= 2 * SAME_BEATS;
-}
-
-function stepOf(grid: Grid, barLength: number): number {
-  return "bars" in grid ? grid.bars * barLength : grid.beats;
 }
 
 /** Whether every way of counting gives the same lines. */

@@ -6,9 +6,9 @@ import type { Report, Stop } from "../link/protocol";
 import type { Live } from "../live/api";
 import { STOPPING } from "../live/constants";
 import { type Looper, RECORD, STOP } from "../loopers/looper";
+import { gridOf } from "../loopers/looper-grid";
 import { turnIsFull, type Work } from "../turns/work";
 import type { ByHand } from "./by-hand";
-import { launchGrid } from "./grids";
 import type { LaterCalls } from "./later-calls";
 import { beatsIn } from "./song-clock";
 import { playsArrangement, trackOf, tracksOf } from "./tracks";
@@ -194,10 +194,8 @@ export class Launches {
       const { looper, from, line } = press;
       // To write Record again would begin the loop anew.
       if (from === RECORD) continue;
-      if (from === STOP) {
-        const grid = launchGrid(this.live, looper.setting("Quantization"));
-        this.context.songControls.borrow(looper, line, grid);
-      }
+      if (from === STOP)
+        this.context.songControls.borrow(looper, line, gridOf(this.context, looper));
       this.live.set(looper.control("State"), "value", from);
       this.presses = this.presses.filter((each) => each !== press);
     }

@@ -44,6 +44,10 @@ export interface Moment {
 
 export type Grid = { bars: number } | { beats: number };
 
+export function stepOf(grid: Grid, barLength: number): number {
+  return "bars" in grid ? grid.bars * barLength : grid.beats;
+}
+
 export function beatsIn(ms: number, tempo: number): number {
   return (ms * tempo) / 60_000;
 }
@@ -152,7 +156,7 @@ export class SongClock {
   /** As on Live's launch grid, the end of the song's loop is a line too. */
   lineAfter(grid: Grid): number {
     const { beats, inBar, barLength } = this.now();
-    const line = this.lineBefore(grid) + ("bars" in grid ? grid.bars * barLength : grid.beats);
+    const line = this.lineBefore(grid) + stepOf(grid, barLength);
     const barEnd = "beats" in grid ? beats - inBar + barLength : line;
     return Math.min(line, barEnd, beats + (this.loop()?.left ?? line));
   }

@@ -7,7 +7,7 @@ import { STARTS_SONG, STOPS_SONG } from "../live/constants";
 import { type Looper, STOP } from "../loopers/looper";
 import type { Work } from "../turns/work";
 import { launchGrid } from "./grids";
-import { type Grid, msIn } from "./song-clock";
+import { type Grid, msIn, stepOf } from "./song-clock";
 
 /** How long after its line Live may act on a stop. */
 const LAG_MS = 60;
@@ -27,7 +27,7 @@ export class SongControls {
     const { lines, context } = this;
     const { beats, barLength, tempo } = context.clock.now();
     const mayMiss = grid && msIn(next - beats, tempo) < MAY_MISS_MS;
-    const line = mayMiss ? next + ("bars" in grid ? grid.bars * barLength : grid.beats) : next;
+    const line = mayMiss ? next + stepOf(grid, barLength) : next;
     if (!lines.has(looper.id)) {
       if (looper.setting("Song Control") !== STOPS_SONG) return;
       try {
