@@ -75,3 +75,23 @@ async def test_no_edit_by_the_musician_is_missed(start, observers_fire):
         plan = await rig.plan("edit_notes", **CLIP, transpose=2)
         rig.sim.bridge.drop_writes("apply_note_modifications")
         assert status(await rig.run(plan)) == "postconditions_failed"
+
+
+async def test_live_is_given_only_the_keys_that_say_something(studio):
+    given = []
+    for _ in range(3):
+        studio.sim.bridge.distort_notes(lambda notes: given.append(set().union(*notes)) or notes)
+    await studio.do("create_midi_clip", **CLIP, lengthBeats=4, notation="1 1/4 = C3 E3v90 G3")
+    await studio.do("edit_notes", **CLIP, transpose=2)
+    await studio.do("edit_notes", **CLIP, velocityFactor=0.5)
+    assert given == [
+        {"pitch", "start_time", "duration", "velocity"},
+        {"note_id", "pitch"},
+        {"note_id", "pitch", "velocity"},
+    ]
+    notes = clip_in(studio.sim.song).get_all_notes_extended()
+    assert [(n.pitch, n.start_time, n.duration, n.velocity, n.release_velocity) for n in notes] == [
+        (62, 0, 1, 50, 64),
+        (66, 1, 1, 45, 64),
+        (69, 2, 1, 50, 64),
+    ]

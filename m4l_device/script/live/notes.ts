@@ -30,6 +30,15 @@ const LEVELS = [
 ] as const;
 const FIELDS = ["pitch", ...TIMES, ...LEVELS] as const;
 
+/** What Live gives a new note that does not say (Cycling '74's reference). */
+const DEFAULTS: Record<string, number> = {
+  velocity: 100,
+  mute: 0,
+  probability: 1,
+  velocity_deviation: 0,
+  release_velocity: 64,
+};
+
 /** The most notes that one turn reads or writes in one call, where their number is known. */
 export const NOTES_PER_TURN = 4096;
 /** Live's shortest note is not on record. It may stretch a shorter one to about this. */
@@ -67,6 +76,23 @@ export function toRows(columns: Columns, from = 0, to?: number): Note[] {
     });
   }
   return rows as unknown as Note[];
+}
+
+/** Max converts each key of each note on Live's main thread, so new notes leave out what they can. */
+export function withoutDefaults(columns: Columns): Columns {
+  const says = ([key, column]: [string, number[]]) =>
+    column.length > 1 || column[0] !== DEFAULTS[key];
+  return Object.fromEntries(Object.entries(columns).filter(says));
+}
+
+/** Live changes only the keys that it is given: here the pitch, and any that differs in some note. */
+export function changesTo(held: Note[], changed: Note[]): Note[] {
+  const known = byId(held);
+  const olds = changed.map((note) => known.get(note.note_id));
+  const differs = (key: (typeof FIELDS)[number]) =>
+    key === "pitch" || changed.some((note, at) => note[key] !== Number(olds[at]?.[key]));
+  const keys = ["note_id", ...FIELDS.filter(differs)] as const;
+  return toRows(Object.fromEntries(keys.map((key) => [key, changed.map((n) => Number(n[key]))])));
 }
 
 export function toColumns(notes: Note[]): Columns {
@@ -153,8 +179,18 @@ export function* notesInBands(
   return ([] as Note[]).concat(...windows);
 }
 
+/** A plan's assumptions, its guards and its write each test the same list. */
+const digests = new WeakMap<Note[], string[]>();
+
 /** Changes when any note does, whatever their order. Without ids, a restored note matches. */
 export function digest(notes: Note[], withIds = false): string {
+  const known = digests.get(notes) ?? [];
+  known[Number(withIds)] ??= digestOf(notes, withIds);
+  digests.set(notes, known);
+  return known[Number(withIds)] as string;
+}
+
+function digestOf(notes: Note[], withIds: boolean): string {
   let sum = 0;
   let squares = 0;
   for (const note of notes) {
@@ -178,6 +214,12 @@ function mixed(hash: number, value: number): number {
   return product ^ (product >>> 15);
 }
 
+function byId(notes: Note[]): Map<number | undefined, Note> {
+  const known = new Map<number | undefined, Note>();
+  for (const note of notes) known.set(note.note_id, note);
+  return known;
+}
+
 /** The notes of one pitch mostly come in order already, and then cost little to sort. */
 function byPitch(notes: Note[]): Note[] {
   const lanes = new Map<number, Note[]>();
@@ -199,9 +241,9 @@ function byPitch(notes: Note[]): Note[] {
  */
 export function* difference(planned: Note[], actual: Note[]): Generator<boolean, string | null> {
   if (planned[0]?.note_id !== undefined) {
-    const byId = new Map(actual.map((note) => [note.note_id, note]));
+    const known = byId(actual);
     for (const want of planned) {
-      const got = byId.get(want.note_id);
+      const got = known.get(want.note_id);
       const how = got ? mismatch(want, got) : `Live holds no note with id ${want.note_id}`;
       if (how) return how;
     }
@@ -249,12 +291,12 @@ function mismatch(want: Note, got: Note): string | null {
 /** Whether writing these notes would make Live delete or shorten another of the same pitch. */
 export function collides(existing: Note[], written: Note[]): boolean {
   const replaced = new Set(written.map((note) => note.note_id));
-  const fresh = new Set(written);
   const all = byPitch([...existing.filter((note) => !replaced.has(note.note_id)), ...written]);
   return all.some((note, index) => {
     const next = all[index + 1];
-    if (next?.pitch !== note.pitch || !(fresh.has(note) || fresh.has(next))) return false;
+    if (next?.pitch !== note.pitch) return false;
     const overlap = note.start_time + note.duration - next.start_time;
-    return overlap > BEAT_TOLERANCE + Math.abs(next.start_time) * 2 ** -23;
+    if (overlap <= BEAT_TOLERANCE + Math.abs(next.start_time) * 2 ** -23) return false;
+    return replaced.has(note.note_id) || replaced.has(next.note_id);
   });
 }

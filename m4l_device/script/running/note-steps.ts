@@ -5,6 +5,7 @@ import { type CheckStep, type Columns, Stop } from "../link/protocol";
 import type { Live } from "../live/api";
 import { BEAT_TOLERANCE } from "../live/members";
 import {
+  changesTo,
   collides,
   DRIFT,
   difference,
@@ -13,6 +14,7 @@ import {
   NOTES_PER_TURN,
   notesAround,
   toRows,
+  withoutDefaults,
 } from "../live/notes";
 import { resting, type Work } from "../turns/work";
 import type { Running } from "./writes";
@@ -25,7 +27,8 @@ type Rows = ReturnType<typeof toRows>;
 export function* slices(adds: boolean, table: Columns): Generator<Rows> {
   const count = table.pitch?.length ?? 0;
   const size = adds && count > NOTES_PER_TURN ? NOTES_PER_SLICE : count;
-  for (let done = 0; done < count; done += size) yield toRows(table, done, done + size);
+  const columns = adds ? withoutDefaults(table) : table;
+  for (let done = 0; done < count; done += size) yield toRows(columns, done, done + size);
 }
 
 function heldBy({ observedNotes, readings }: Context, clip: number): Rows {
@@ -44,6 +47,10 @@ export function withIds(context: Context, clip: number, slice: Rows): Rows {
     if (id === undefined) throw new Stop("STALE", "A note that was to change is no longer there.");
     return { ...note, note_id: id };
   });
+}
+
+export function onlyChanges(context: Context, clip: number, slice: Rows): Rows {
+  return changesTo(heldBy(context, clip), slice);
 }
 
 /** In a clip that the run made, only what follows the earlier slices can be someone else's. */

@@ -26,7 +26,7 @@ import type { Piece } from "../turns/budget";
 import type { Work } from "../turns/work";
 import { says } from "./amounts";
 import { fresh } from "./checks";
-import { requireNoCollision, slices, withIds } from "./note-steps";
+import { onlyChanges, requireNoCollision, slices, withIds } from "./note-steps";
 import type { Playhead } from "./playhead";
 import { resolveWrite, toAtoms } from "./resolved-writes";
 import { Selection } from "./selection";
@@ -280,6 +280,7 @@ export class Writes {
         rows = withIds(context, id, slice);
         if (!removes && !run.made.isFromThisTurn(id))
           requireNoCollision(context, id, rows, run.made.has(id));
+        if (effects.rules.includes("changesNotes")) rows = onlyChanges(context, id, rows);
       };
       const write = yield* this.clear(index, step, undefined, requireRoom, slice.length);
       run.made.noteNotes(id, null);
