@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from sidestage.music.notes import TOLERANCE, Note, by_onset, held_as, resolve_overlaps
@@ -109,14 +110,14 @@ def _safe_order(old: Mapping[int, Note], new: Mapping[int, Note]) -> tuple[list[
     """
     if all(note[:3] == old[key][:3] for key, note in new.items()):
         return list(new.values()), []
-    lanes: dict[int, list[Note]] = defaultdict(list)
-    for note in sorted((old[key] for key in new), key=by_onset):
+    lanes: list[list[Note]] = [[] for _ in range(128)]
+    for note in sorted(map(old.__getitem__, new), key=attrgetter("start")):
         lanes[note.pitch].append(note)
-    onsets = defaultdict(list, {pitch: [n.start for n in lane] for pitch, lane in lanes.items()})
+    onsets = [[note.start for note in lane] for lane in lanes]
     in_the_way: dict[int, list[int]] = defaultdict(list)
-    for key, (pitch, start, duration, _, _, _, _, _, _) in new.items():
-        lane = lanes[pitch]
-        place = bisect_left(onsets[pitch], start + duration) - 1
+    for key, note in new.items():
+        lane, start = lanes[note.pitch], note.start
+        place = bisect_left(onsets[note.pitch], start + note.duration) - 1
         while place >= 0 and (other := lane[place]).start + other.duration > start:
             if other.id != key:
                 in_the_way[key].append(other.id)

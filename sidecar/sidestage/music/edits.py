@@ -18,7 +18,7 @@ from sidestage.music.notes import (
     MIN_DURATION,
     TOLERANCE,
     Note,
-    at_pitch,
+    at_pitches,
     at_start,
     at_time,
     at_velocity,
@@ -57,6 +57,8 @@ def select(
             f"The clip has no note with id {', '.join(map(str, unknown[:10]))}. "
             "Read its notes again for their current ids.",
         )
+    if wanted is None and (start, end, low, high) == (-math.inf, math.inf, 0, 127):
+        return list(notes), []
     chosen: list[Note] = []
     rest: list[Note] = []
     for note in notes:
@@ -66,7 +68,7 @@ def select(
 
 
 def transpose(notes: Sequence[Note], semitones: int) -> list[Note]:
-    return [_moved_to(note, note.pitch + semitones) for note in notes]
+    return _moved_to(notes, [note.pitch + semitones for note in notes])
 
 
 def transpose_in_scale(
@@ -77,23 +79,23 @@ def transpose_in_scale(
     A note outside the scale keeps its distance above the scale note below it.
     """
     steps = sorted({0, *(interval % 12 for interval in intervals)})
-    moved = []
-    for note in notes:
-        within = (note.pitch - root) % 12
+    shifts = []
+    for within in range(12):
         degree = bisect_right(steps, within) - 1
         octaves, target = divmod(degree + degrees, len(steps))
-        moved.append(_moved_to(note, note.pitch + 12 * octaves + steps[target] - steps[degree]))
-    return moved
+        shifts.append(12 * octaves + steps[target] - steps[degree])
+    return _moved_to(notes, [note.pitch + shifts[(note.pitch - root) % 12] for note in notes])
 
 
-def _moved_to(note: Note, pitch: int) -> Note:
-    if not 0 <= pitch <= 127:
+def _moved_to(notes: Sequence[Note], pitches: list[int]) -> list[Note]:
+    if outside := set(pitches).difference(range(128)):
+        note, pitch = next(pair for pair in zip(notes, pitches, strict=True) if pair[1] in outside)
         raise Refusal(
             Code.PITCH_OUT_OF_RANGE,
             f"{describe_pitch(note.pitch)} at beat {note.start:g} would become pitch {pitch}, "
             "outside 0 to 127. Transpose by less, or leave that note out of the range.",
         )
-    return at_pitch(note, pitch)
+    return at_pitches(notes, pitches)
 
 
 def quantise(

@@ -3,7 +3,7 @@
 import math
 import reprlib
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, pairwise, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -226,15 +226,20 @@ def resolve_overlaps(notes: Sequence[Note]) -> Resolved:
 def _are_apart(ordered: list[Note]) -> bool:
     """Whether no note comes near the next of its pitch, which spares most clips the rest."""
     free = [-math.inf] * 128
-    for pitch, start, duration, _, _, _, _, _, _ in ordered:
-        if start - free[pitch] <= TOLERANCE:
+    for note in ordered:
+        if note.start - free[note.pitch] <= TOLERANCE:
             return False
-        free[pitch] = start + duration
+        free[note.pitch] = note.start + note.duration
     return True
 
 
-def at_pitch(note: Note, pitch: int) -> Note:
-    return _new(Note, (pitch, *note[1:]))
+def at_pitches(notes: Sequence[Note], pitches: Sequence[int]) -> list[Note]:
+    return _from_fields([pitches, *fields_of(notes)[1:]])
+
+
+def at_starts(notes: Sequence[Note], starts: Sequence[float]) -> list[Note]:
+    pitches, _, *rest = fields_of(notes)
+    return _from_fields([pitches, starts, *rest])
 
 
 def at_start(note: Note, start: float) -> Note:
@@ -329,7 +334,11 @@ def from_columns(columns: Mapping[str, Sequence[Any]]) -> list[Note]:
         if key == "mute":
             values = list(map(bool, values))
         full.append(repeat(values[0], count) if len(values) == 1 else values)
-    return list(map(_new, repeat(Note), zip(*full, strict=True)))
+    return _from_fields(full)
+
+
+def _from_fields(fields: Iterable[Iterable[Any]]) -> list[Note]:
+    return list(map(_new, repeat(Note), zip(*fields, strict=True)))
 
 
 def as_json(note: Note) -> dict[str, Any]:

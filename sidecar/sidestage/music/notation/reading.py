@@ -16,7 +16,7 @@ from sidestage.music.notes import (
     MIN_DURATION,
     TOLERANCE,
     Note,
-    at_start,
+    at_starts,
     fit_duration,
 )
 from sidestage.music.pitch import describe_pitch, parse_pitch, pitch_name
@@ -76,6 +76,21 @@ class _Group(NamedTuple):
     notes: int
     times: int = 1
 
+    def played(self, start: float) -> tuple[list[_Sound], list[float]]:
+        """Its sounds with every repeat written out, and the onset of each."""
+        sounds: list[_Sound] = []
+        onsets: list[float] = []
+        for offset, item in self.items:
+            if isinstance(item, _Group):
+                inner, times = item.played(start + offset)
+                sounds += inner
+                onsets += times
+            else:
+                sounds.append(item)
+                onsets.append(start + offset)
+        shifts = [turn * self.span for turn in range(self.times)]
+        return sounds * self.times, [onset + shift for shift in shifts for onset in onsets]
+
 
 def parse_notation(
     text: str,
@@ -111,7 +126,7 @@ def parse_notation(
             lines.append((line, group))
     notes: list[Note] = []
     for line, group in lines:
-        line.expand(group, line.start, MAX_BEATS if length is None else length, notes)
+        line.expand(group, MAX_BEATS if length is None else length, notes)
     return notes
 
 
@@ -372,22 +387,19 @@ class _Line:
         fault = f"this note runs from {first} to {last}, past the clip's end at {limit}"
         raise self.fault(f"{fault}; shorten the line or lengthen the clip", column)
 
-    def expand(self, group: _Group, start: float, end: float, notes: list[Note]) -> None:
-        for turn in range(group.times):
-            for offset, item in group.items:
-                onset = start + turn * group.span + offset
-                if isinstance(item, _Group):
-                    self.expand(item, onset, end, notes)
-                    continue
-                # Rounded, so that three triplets land on the beat itself.
-                note = at_start(item.note, round(onset, 9) if onset % _EXACT else onset)
-                if note.start + note.duration > end:
-                    note = self.trimmed(note, end, item.column)
-                if isinstance(item.pitch, int):
-                    notes.append(note)
-                    continue
-                with self.about_harmony(item.column):
-                    notes += self.harmony.play(item.pitch, note, item.step)
-                if len(notes) > self.limit:
-                    fault = f"this makes over {self.limit} notes; write fewer, and loop the clip"
-                    raise self.fault(fault, item.column, Code.TOO_MANY_NOTES)
+    def expand(self, group: _Group, end: float, notes: list[Note]) -> None:
+        sounds, onsets = group.played(self.start)
+        # Rounded, so that three triplets land on the beat itself.
+        starts = [round(onset, 9) if onset % _EXACT else onset for onset in onsets]
+        made = at_starts([sound.note for sound in sounds], starts)
+        for sound, note in zip(sounds, made, strict=True):
+            if note.start + note.duration > end:
+                note = self.trimmed(note, end, sound.column)
+            if isinstance(sound.pitch, int):
+                notes.append(note)
+                continue
+            with self.about_harmony(sound.column):
+                notes += self.harmony.play(sound.pitch, note, sound.step)
+            if len(notes) > self.limit:
+                fault = f"this makes over {self.limit} notes; write fewer, and loop the clip"
+                raise self.fault(fault, sound.column, Code.TOO_MANY_NOTES)

@@ -7,6 +7,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -74,15 +75,22 @@ def _label(pitch: int, pads: Mapping[int, str]) -> str:
 
 
 def _tone(note: Note) -> _Tone:
-    deviation = _number(note.velocity_deviation)
-    options = (
-        f"v{_number(max(1, note.velocity))}"
-        + ("" if deviation == "0" else deviation if deviation[0] == "-" else f"+{deviation}"),
-        f"p{_number(note.probability)}",
-        f"r{_number(note.release_velocity)}",
-        "m" if note.mute else "",
-    )
+    options = _options(*note[3:8])
     return _Tone(_ticks(note.start), note.pitch, max(_DECIMAL, _ticks(note.duration)), options)
+
+
+@lru_cache(maxsize=512)
+def _options(
+    velocity: float, mute: bool, probability: float, spread: float, release: float
+) -> tuple[str, ...]:
+    deviation = _number(spread)
+    return (
+        f"v{_number(max(1, velocity))}"
+        + ("" if deviation == "0" else deviation if deviation[0] == "-" else f"+{deviation}"),
+        f"p{_number(probability)}",
+        f"r{_number(release)}",
+        "m" if mute else "",
+    )
 
 
 def _ticks(beats: float) -> int:
@@ -100,6 +108,7 @@ def _number(value: float) -> str:
     return str(round(value, 3) if round(value, 3) % 1 else round(value))
 
 
+@lru_cache(maxsize=512)
 def _value(ticks: int) -> str:
     if ticks % _MUSICAL and not ticks % _DECIMAL:
         return f"{_number(ticks / _BEAT)}b"
@@ -262,5 +271,6 @@ def _chord(
     return f"[{inner}]{value}{_differing(shared, usual)}"
 
 
-def _differing(texts: Sequence[str], usual: Sequence[str]) -> str:
+@lru_cache(maxsize=512)
+def _differing(texts: tuple[str, ...], usual: tuple[str, ...]) -> str:
     return "".join([text for text, other in zip(texts, usual, strict=True) if text != other])
