@@ -27,12 +27,10 @@ import { Chores } from "./turns/chores";
 export class Context {
   readonly live = new Live();
   readonly observers = new Observers(this.live);
-  readonly readings: Readings = new Readings(this.live, this.observers, (id, name) =>
-    this.watches.current(id, name),
-  );
-  readonly fingerprints = new Fingerprints(this.live, this.readings);
   readonly remote = new Remote(this.live);
-  readonly judge = new Judge(this.readings, this.fingerprints, this.remote);
+  readonly readings: Readings;
+  readonly fingerprints: Fingerprints;
+  readonly judge: Judge;
   readonly watches: Watches;
   readonly clock: SongClock;
   readonly dueWrites: DueWrites;
@@ -65,6 +63,11 @@ export class Context {
     this.clock = new SongClock(this.live, this.observers, this.chores, wakeNow);
     this.dueWrites = new DueWrites(this.clock);
     this.observedNotes = new ObservedNotes(this.live, this.observers, this.chores);
+    this.readings = new Readings(this.live, this.observers, this.observedNotes, (id, name) =>
+      this.watches.current(id, name),
+    );
+    this.fingerprints = new Fingerprints(this.live, this.readings, this.observedNotes);
+    this.judge = new Judge(this.readings, this.fingerprints, this.remote);
     this.store = new Store(this.live, this.observers, this.chores);
     this.log = new ShowLog(this);
     this.loops = new Loops(this);

@@ -5,7 +5,8 @@
 import type { Live } from "../live/api";
 import { FOLLOWS_AUTOMATION } from "../live/constants";
 import { liveClass, type Member } from "../live/members";
-import { digest, notesInBands } from "../live/notes";
+import { digest } from "../live/notes";
+import type { ObservedNotes } from "../live/observed-notes";
 import type { Readings } from "./readings";
 
 /** Ends the fingerprint of a kept take, and of a clip with envelopes, which the API cannot see. */
@@ -50,6 +51,7 @@ export class Fingerprints {
   constructor(
     private readonly live: Live,
     private readonly readings: Readings,
+    private readonly observedNotes: ObservedNotes,
   ) {}
 
   /** Whether the object holds no others, so that it can be looked at in one turn. */
@@ -88,9 +90,11 @@ export class Fingerprints {
 
   /** Of any object, however large. Pauses often, with true when the turn should end. */
   *of(id: number, parts?: Parts): Generator<boolean, string> {
-    const { live } = this;
+    const { live, observedNotes } = this;
     if (this.isSingle(id)) {
-      const notes = this.hasNotes(id) ? digest(yield* notesInBands(live, id)) : "";
+      const notes = this.hasNotes(id)
+        ? digest(observedNotes.recent(id) ?? (yield* observedNotes.read(id)))
+        : "";
       yield !this.readings.hasTimeFor({ objects: 1, reads: 20 });
       const fingerprint = notes + this.apartFromNotes(id);
       parts?.set(id, fingerprint);

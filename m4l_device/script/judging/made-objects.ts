@@ -3,6 +3,8 @@
 
 import type { Context } from "../context";
 import { type Report, Stop } from "../link/protocol";
+import { countIn, digest } from "../live/notes";
+import { MANY_NOTES } from "../live/observed-notes";
 import { resting, type Work } from "../turns/work";
 import { type Harm, type Original, type ResolvedWrite, STAMPS } from "./judge";
 
@@ -44,8 +46,14 @@ export class MadeObjects {
     return this.made.has(id);
   }
 
-  add(id: number, step: number, certain: boolean): void {
-    this.made.set(id, { step, turn: this.turn, at: Date.now(), certain });
+  /** No turn has room to read a large copy, so it is taken to hold the notes of its `source`. */
+  add(id: number, step: number, certain: boolean, source = 0): void {
+    const { observedNotes } = this.context;
+    const held = observedNotes.current(source);
+    const ofSource = held ? digest(held) : this.made.get(source)?.notes;
+    const notes = countIn(ofSource) > MANY_NOTES ? ofSource : undefined;
+    observedNotes.noteCount(id, countIn(notes));
+    this.made.set(id, { step, turn: this.turn, at: Date.now(), certain, notes });
     if (certain && this.context.fingerprints.isSingle(id)) this.written.add(id);
   }
 
@@ -59,9 +67,9 @@ export class MadeObjects {
     return made?.certain === true && !this.destroyed && Date.now() - made.at < FRESH_MS;
   }
 
-  noteNotes(clip: number, digest: string | null): void {
+  noteNotes(clip: number, notes: string | null): void {
     const made = this.made.get(clip);
-    if (made) made.notes = digest;
+    if (made) made.notes = notes;
   }
 
   /** Before a clip is copied. What the run itself made stands only for what that was made from. */

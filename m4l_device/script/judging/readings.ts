@@ -5,9 +5,10 @@ import { Stop } from "../link/protocol";
 import { asIds, type Live } from "../live/api";
 import { liveClass } from "../live/members";
 import { allNotes, type Note } from "../live/notes";
+import type { ObservedNotes } from "../live/observed-notes";
 import { type Observer, type Observers, SPARE_OBSERVERS } from "../live/observers";
 import type { Piece } from "../turns/budget";
-import { turnIsFull, type Work } from "../turns/work";
+import { resting, turnIsFull, type Work } from "../turns/work";
 
 /** A turn that the clock calls full after so few calls was not filled by us. */
 const FEWEST_CALLS = 12;
@@ -36,9 +37,16 @@ interface Attempt {
   /** Values that the next attempt must read again. Breaking off is in vain until more are gained. */
   unobserved: number;
   overrun: number;
+  /** The large clips whose notes have been read for it, and the one at which it broke off. */
+  fetched: Set<number>;
+  lacks: number;
 }
 
-const BEGUN = { gained: 0, unobserved: 0 };
+const BEGUN = { gained: 0, unobserved: 0, lacks: 0 };
+
+function attemptWith(earlier: Memory, observers: Attempt["observers"], overrun: number): Attempt {
+  return { ...BEGUN, earlier, observers, observing: false, overrun, fetched: new Set() };
+}
 
 export class Readings {
   private attempt: Attempt | null = null;
@@ -46,6 +54,7 @@ export class Readings {
   constructor(
     readonly direct: Live,
     readonly observers: Observers,
+    private readonly observedNotes: ObservedNotes,
     private readonly mirrored: (id: number, name: string) => unknown,
   ) {}
 
@@ -79,7 +88,16 @@ export class Readings {
     return asIds(this.get(id, name));
   }
 
+  /** A test breaks off to have those of a large clip read in short turns, but only once. */
   notes(clip: number): Note[] {
+    const { attempt, observedNotes } = this;
+    const recent = observedNotes.recent(clip);
+    if (recent) return recent;
+    const isKnown = attempt?.earlier.has(`${clip} notes`) || this.direct.isAtHand(clip, "notes");
+    if (attempt && !isKnown && observedNotes.isLarge(clip) && !attempt.fetched.has(clip)) {
+      attempt.lacks = clip;
+      throw OUT_OF_TIME;
+    }
     return this.value(clip, "notes", () => {
       const isFree = this.direct.isAtHand(clip, "notes");
       const notes = allNotes(this.direct, clip);
@@ -94,10 +112,12 @@ export class Readings {
 
   /** For an early look, which binds nothing. Its values may come from several turns. */
   *overTurns<T>(earlier: Memory, test: () => T): Work<T> {
+    const attempt = attemptWith(earlier, null, 1);
     for (;;) {
-      const attempt = { ...BEGUN, earlier, observers: null, observing: false, overrun: 1 };
+      Object.assign(attempt, BEGUN);
       const result = this.try(attempt, test);
       if (result !== OUT_OF_TIME) return result;
+      if (attempt.lacks) earlier.set(`${attempt.lacks} notes`, yield* this.fetch(attempt));
       yield 0;
     }
   }
@@ -110,13 +130,14 @@ export class Readings {
     const live = this.direct;
     const observers = new Map<string, Observer | null>();
     const overrun = (after.reads ?? 0) > FEWEST_CALLS ? 1 : OVERRUN;
-    const attempt = { ...BEGUN, earlier: new Map(), observers, observing: false, overrun };
+    const attempt = attemptWith(new Map(), observers, overrun);
     try {
       for (let tries = 0; ; tries++) {
         const hasWholeTurn = live.turn.elapsedMs <= 1 || tries >= 2;
         Object.assign(attempt, BEGUN);
         const result = this.try(attempt, test);
-        if (result === OUT_OF_TIME) attempt.observing ||= hasWholeTurn;
+        if (attempt.lacks) yield* this.fetch(attempt);
+        else if (result === OUT_OF_TIME) attempt.observing ||= hasWholeTurn;
         else if (this.hasTimeFor(after) || (hasWholeTurn && !attempt.gained)) return result;
         yield 0;
       }
@@ -128,6 +149,11 @@ export class Readings {
   hasTimeFor(piece: Piece): boolean {
     const live = this.direct;
     return live.calls <= FEWEST_CALLS || (!turnIsFull(live) && live.turn.fits(piece));
+  }
+
+  private *fetch(attempt: Attempt): Work<Note[]> {
+    attempt.fetched.add(attempt.lacks);
+    return yield* resting(this.observedNotes.read(attempt.lacks), this.direct);
   }
 
   private try<T>(attempt: Attempt, test: () => T): T | typeof OUT_OF_TIME {

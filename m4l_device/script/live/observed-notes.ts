@@ -10,10 +10,13 @@ import { type Observer, type Observers, SPARE_OBSERVERS } from "./observers";
 /** Fewer are read, tested and written within one turn, which needs no trust in an observer. */
 export const MANY_NOTES = 512;
 const MOST_CLIPS = 4;
+const MAX_REMEMBERED = 10_000;
+/** As long as a plan and its run take to look at the same clip several times. */
+const RECENT_MS = 2000;
 
 interface Entry {
   /** Replaced at each change. A read that spans turns fills the one that it began with. */
-  held: { notes?: Note[] };
+  held: { notes?: Note[]; at?: number };
   observers: Observer[];
   /** Its slot, track or take lane. */
   holder?: number;
@@ -23,6 +26,7 @@ export class ObservedNotes {
   /** By clip, the least recently read first. */
   private readonly entries = new Map<number, Entry>();
   private readonly ofSong = new Map<string, Observer | null>();
+  private readonly large = new Set<number>();
 
   constructor(
     private readonly live: Live,
@@ -36,6 +40,23 @@ export class ObservedNotes {
     return notes && this.live.exists(clip) ? notes : undefined;
   }
 
+  /** The same for a fingerprint, by which a clip may be deleted with no press. */
+  recent(clip: number): Note[] | undefined {
+    const age = Date.now() - (this.entries.get(clip)?.held.at ?? 0);
+    return age >= 0 && age <= RECENT_MS ? this.current(clip) : undefined;
+  }
+
+  /** As far as is known, its notes are too many for one turn. */
+  isLarge(clip: number): boolean {
+    return this.large.has(clip);
+  }
+
+  noteCount(clip: number, count: number): void {
+    if (this.large.size >= MAX_REMEMBERED) this.large.clear();
+    if (count > MANY_NOTES) this.large.add(clip);
+    else this.large.delete(clip);
+  }
+
   /** Before a write of our own, of which the observer may hear only in a later turn. */
   forget(clip: number): void {
     const entry = this.entries.get(clip);
@@ -45,19 +66,23 @@ export class ObservedNotes {
   /** Always from Live, in one call. */
   readAtOnce(clip: number): Note[] {
     const notes = allNotes(this.live, clip);
-    if (notes.length > MANY_NOTES) this.observe(clip).notes = notes;
-    return notes;
+    return this.keep(clip, notes, notes.length > MANY_NOTES ? this.observe(clip) : undefined);
   }
 
   /** Always from Live. It pauses as `notesInBands` does. */
   *read(clip: number): Generator<boolean, Note[]> {
     const began = this.live.turn.number;
-    let held = this.entries.has(clip) ? this.observe(clip) : undefined;
+    let held = this.isLarge(clip) ? this.observe(clip) : undefined;
     const notes = yield* notesInBands(this.live, clip, (count) => {
       // An observer that came in a later turn could have missed an edit of the first notes.
       if (count > MANY_NOTES && this.live.turn.number === began) held ??= this.observe(clip);
     });
-    if (held && notes.length > MANY_NOTES) held.notes = notes;
+    return this.keep(clip, notes, held);
+  }
+
+  private keep(clip: number, notes: Note[], held?: Entry["held"]): Note[] {
+    this.noteCount(clip, notes.length);
+    if (held && this.isLarge(clip)) Object.assign(held, { notes, at: Date.now() });
     return notes;
   }
 
@@ -97,8 +122,11 @@ export class ObservedNotes {
 
   private *dropThoseGone(): Work {
     const { live } = this;
-    for (const [clip, { holder }] of [...this.entries]) {
+    for (const clip of [...this.entries.keys()]) {
       if (turnIsFull(live)) yield 0;
+      // Without its observer, asking about a deleted clip would print an error.
+      if (!this.entries.has(clip)) continue;
+      const holder = this.entries.get(clip)?.holder;
       const isThere =
         live.exists(clip) && (!holder || live.get(clip, "canonical_parent") === holder);
       if (!isThere) this.drop(clip);

@@ -294,7 +294,9 @@ export class Run implements Running, Resting {
       case "delay":
         return yield* this.delay(step.ms);
       case "get": {
-        const value = fresh(context, resolve(step.on, report.results), step.member);
+        const read = () => fresh(context, resolve(step.on, report.results), step.member);
+        const isLong = step.member === "fingerprint";
+        const value = isLong ? yield* context.readings.inOneTurn(read, {}) : read();
         if (step.named !== undefined)
           return yield* childNamed(context.live, asIds(value), step.named);
         if (typeof step.index === "object")

@@ -151,7 +151,8 @@ export class Writes {
     // Elsewhere, such as in the selection, an object can appear without being new.
     const isNew = context.live.member(owner, makes.member).owns === true;
     if (write.effects.take) context.fingerprints.takes.add(made);
-    run.made.add(made, index, isNew && !write.effects.take && context.live.turn.number === called);
+    const isCertain = isNew && !write.effects.take && context.live.turn.number === called;
+    run.made.add(made, index, isCertain, source);
     if (original) judge.originals.set(made, original);
     return made;
   }
