@@ -21,6 +21,7 @@ import { asIds } from "../live/api";
 import { requireWithin } from "../live/remote-script";
 import { prepareTakes } from "../loopers/layers";
 import { keep } from "../loopers/take";
+import { keepPressesTogether } from "../timing/notice";
 import { letDueWritesPass } from "../timing/slow-calls";
 import { type Resting, Timing } from "../timing/timing";
 import { wait } from "../timing/waiting";
@@ -275,6 +276,7 @@ export class Run implements Running, Resting {
       case "call":
         if (!this.timing.allows(this.program, index)) return undefined;
         if (!this.isTimed) yield* letDueWritesPass(context, step);
+        yield* keepPressesTogether(this.timing, this.program.steps, step);
         return yield* this.writes.call(index, step);
       case "keep":
         return yield* keep(context, this, index, step);

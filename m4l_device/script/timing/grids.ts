@@ -19,7 +19,7 @@ const GRIDS: (Grid | null)[] = [
 /** A bar, a quarter, an eighth and a sixteenth. The coarsest leaves the most time. */
 const CHOICES = [BAR, 8, 10, 12];
 const SONG_GRID = "clip_trigger_quantization";
-const STATES = ["stop", "record", "play", "overdub"];
+export const STATES = ["stop", "record", "play", "overdub"];
 const SAME_LINE = 0.01;
 /** A call this near the line may reach Live on either side of it. */
 const TOO_NEAR_MS = 4;

@@ -8,15 +8,13 @@ import { resolve } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
 import { type ByHand, TracksSeen } from "./by-hand";
 import { launchGrid, MISSED_MS } from "./grids";
-import { msIn } from "./song-clock";
+import { letPass, msTo, noticeFor } from "./notice";
 import type { Line, Timing } from "./timing";
 import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf, tracksOf } from "./tracks";
 
 const LEAD_BEATS = 1;
 /** By then Live shows what began on a line, follow actions included. */
 const SETTLED_BEATS = 0.25;
-/** With less time, some of what belongs together would reach Live after the line. */
-const SHORTEST_NOTICE_MS = 15;
 /** In a very large Set, the tracks that there was no time for are taken to allow a withdrawal. */
 const LONGEST_LOOK_MS = 15;
 
@@ -49,23 +47,26 @@ export function* approach(
 }
 
 /** Gives the line, or a later one if that can no longer be met. */
-export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
+export function* hold(timing: Timing, steps: Step[], index: number): Work<Line> {
   const { context, run, launches } = timing;
+  const { step, targets } = (steps[index] as WaitStep).until as Hold;
+  const isOnIt = (each: Step) => each.op === "call" && [step, index].includes(each.at?.step ?? -1);
+  const calls = steps.filter(isOnIt).length;
   const ids = targets.map(({ id }) => resolve(id, run.report.results));
   const line = timing.lineOf(step);
   // Only a launch takes the rest of its moment along to a later line.
-  if (ids.length === 0) return yield* stillAhead(timing, { ...line });
+  if (ids.length === 0) return yield* stillAhead(timing, { ...line }, calls);
   const seen = timing.tracksSeen.get(step);
   if (seen) {
     const byHand = yield* stillWanted(timing, ids, line, seen);
-    return { ...(yield* stillAhead(timing, line)), byHand };
+    return { ...(yield* stillAhead(timing, line, calls)), byHand };
   }
   const isFar = timing.now().playing && timing.toBars(line.bars) > LEAD_BEATS;
   if (!isFar || holding.has(context) || !(yield* launches.wouldStay(ids, LONGEST_LOOK_MS)))
-    return yield* stillAhead(timing, line);
+    return yield* stillAhead(timing, line, calls);
   holding.add(context);
   try {
-    return yield* held(timing, ids, line);
+    return yield* held(timing, ids, line, calls);
   } catch (halt) {
     // The run's end may wait for an export, and a Looper must not stop meanwhile.
     if (asStop(halt).code !== "OVERTAKEN") launches.withdrawPresses();
@@ -75,7 +76,7 @@ export function* hold(timing: Timing, { step, targets }: Hold): Work<Line> {
   }
 }
 
-function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
+function* held(timing: Timing, ids: number[], line: Line, calls: number): Work<Line> {
   const { live, clock, takesTracks } = timing.context;
   const seen = new TracksSeen(timing);
   const began = timing.now().beats;
@@ -112,7 +113,10 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
   const lookBeats = Math.min((timing.now().beats - began) / 2, LEAD_BEATS);
   yield* timing.until(() => timing.toBars(first), LEAD_BEATS + lookBeats);
   const byHand = yield* stillWanted(timing, ids, line, seen);
-  return { ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line)), byHand };
+  return {
+    ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line, calls)),
+    byHand,
+  };
 }
 
 /**
@@ -121,7 +125,7 @@ function* held(timing: Timing, ids: number[], line: Line): Work<Line> {
  */
 function* stillWanted(timing: Timing, ids: number[], line: Line, seen: TracksSeen): Work<ByHand[]> {
   const { live } = timing.context;
-  const left = msIn(Math.abs(timing.toBars(line.bars)), timing.now().tempo);
+  const left = Math.abs(msTo(timing, line));
   const byHand = yield* seen.changesByHand(Math.max(LONGEST_LOOK_MS, left / 2));
   if (byHand.length === 0) return byHand;
   const isTaken = (id: number) =>
@@ -153,12 +157,11 @@ function* sceneIsReplaced(timing: Timing, ids: number[], byHand: ByHand[], lineP
   return allStop || (yield* playsOtherScene(live, rows, ids, begun));
 }
 
-function* stillAhead(timing: Timing, line: Line): Work<Line> {
+function* stillAhead(timing: Timing, line: Line, calls: number): Work<Line> {
   const { live, clock } = timing.context;
-  const left = () => msIn(timing.toBars(line.bars), timing.now().tempo);
-  const isMissed = left() < (line.onGrid ? SHORTEST_NOTICE_MS : -MISSED_MS);
+  const isMissed = msTo(timing, line) < (line.onGrid ? noticeFor(timing, calls) : -MISSED_MS);
   if (!timing.now().playing || !isMissed || (line.byLive && !line.onGrid)) return { ...line };
-  while (left() > -1 && timing.now().moving) yield Math.ceil(left() + 1);
+  yield* letPass(timing, line);
   const grid = (line.onGrid && launchGrid(live)) || { bars: 1 };
   // What goes with the launch has the same line, and moves with it.
   return { ...Object.assign(line, timing.lineAt(clock.lineAfter(grid))) };

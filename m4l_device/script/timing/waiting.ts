@@ -71,7 +71,7 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
       return yield* reach(() => line - timing.now().beats);
     }
     case "hold":
-      return yield* hold(timing, until);
+      return yield* hold(timing, steps, index);
     case "launch":
       return yield* launch(timing, id, until);
   }

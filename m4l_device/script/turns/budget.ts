@@ -46,9 +46,13 @@ export class Budget {
   }
 
   /** Whether a larger piece is likely to end in time. */
-  fits({ objects = 0, reads = 0, notes = 0 }: Piece): boolean {
+  fits(piece: Piece): boolean {
+    return this.msFor(piece) <= this.msLeft;
+  }
+
+  msFor({ objects = 0, reads = 0, notes = 0 }: Piece): number {
     const pointing = this.isSlow ? SLOW_POINTING_MS : POINTING_MS;
-    return (objects + reads / READS_PER_POINTING) * pointing + notes * MS_PER_NOTE <= this.msLeft;
+    return (objects + reads / READS_PER_POINTING) * pointing + notes * MS_PER_NOTE;
   }
 
   /** One sample is a whole number of milliseconds, so only their average tells. */
