@@ -38,16 +38,14 @@ class Runner(ABC):
     """What every server can do, each in its fastest way."""
 
     simulator: Simulator
+    empty_trip: Callable[[], Timed] | None = None
+    """The least that a tool can do in Live, where the server has such a tool."""
 
     def settle(self) -> None:  # noqa: B027
         """Until the server has done what it does on connecting."""
 
     def prepare(self) -> None:  # noqa: B027
         """What an agent would know from its last reply."""
-
-    def empty_trip(self) -> Timed | None:
-        """The least that a tool can do in Live, where the server has such a tool."""
-        return None
 
     @abstractmethod
     def read_track(self, track: int) -> Timed: ...
@@ -86,7 +84,9 @@ class Sample(NamedTuple):
     ms: float
     calls: int
     """To LiveAPI, until the reply."""
-    ms_in_calls: float = 0
+    ms_in_calls: float
+    ms_in_max: float
+    """The rest of Max's turns: the script's own work, and its messages."""
 
 
 class Lap:
@@ -127,8 +127,8 @@ class Lap:
 
         time.sleep(_REST)
         runner.prepare()
-        if trip := runner.empty_trip():
-            yield Sample(EMPTY_TRIP, trip.ms, 0)
+        if runner.empty_trip:
+            yield self._do(EMPTY_TRIP, runner.empty_trip, lambda _: True)
         for count in (FEW, MANY):
             write = partial(runner.write_clip, number, count)
             yield self._write(SESSION.format(count), write, session, count)
@@ -171,14 +171,15 @@ class Lap:
     def _do(self, job: str, action: Callable[[], Timed], holds: Callable[[Timed], bool]) -> Sample:
         simulator = self._runner.simulator
         simulator.reset_counts()
-        before = simulator.ms_in_calls
+        calls_before, turns_before = simulator.ms_in_calls, simulator.ms_in_turns
         reply = action()
-        in_calls = simulator.ms_in_calls - before
+        in_calls = simulator.ms_in_calls - calls_before
+        in_max = simulator.ms_in_turns - turns_before - in_calls
         calls = simulator.counts().calls
         with simulator.musician():
             if not holds(reply):
                 raise RuntimeError(f"{self._runner} did not do {job!r}: {reply.text[:500]}")
-        return Sample(job, reply.ms, calls, in_calls)
+        return Sample(job, reply.ms, calls, in_calls, in_max)
 
     def _delete(self, *clips: Callable[[], Clip | None]) -> None:
         with self._runner.simulator.musician() as song:

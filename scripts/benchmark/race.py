@@ -57,24 +57,26 @@ class Results:
 
     def __init__(self) -> None:
         self.times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        self.calls: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self.ms_in_calls: dict[tuple[str, str], list[float]] = defaultdict(list)
+        self.samples: dict[tuple[str, str], list[Sample]] = defaultdict(list)
 
     def add(self, runner: str, samples: Iterable[Sample]) -> None:
-        for job, ms, calls, in_calls in samples:
-            self.times[job][runner].append(ms)
-            self.calls[job, runner].append(calls)
-            self.ms_in_calls[job, runner].append(in_calls)
+        for sample in samples:
+            self.times[sample.job][runner].append(sample.ms)
+            self.samples[sample.job, runner].append(sample)
 
     def ms(self, job: str, runner: str) -> float | None:
         return median(times) if (times := self.times[job].get(runner)) else None
 
-    def floor(self, job: str, us: str) -> float | None:
-        """The milliseconds of a job that must go to Live, if none of our own code took any."""
-        trip, in_calls = self.ms(jobs.EMPTY_TRIP, us), self.ms_in_calls.get((job, us))
-        if job not in (jobs.FIRST_TRACK, jobs.FIRST_SET, *jobs.WRITES) or not (trip and in_calls):
-            return None
-        return trip + median(in_calls)
+    def profile(self, job: str, us: str) -> list[float]:
+        """The milliseconds of a job that must go to Live: an empty trip and our LiveAPI calls,
+        which are its floor, what else it adds in Max, and the rest, which is the sidecar's."""
+        trips, samples = self.samples[jobs.EMPTY_TRIP, us], self.samples[job, us]
+        if job not in (jobs.FIRST_TRACK, jobs.FIRST_SET, *jobs.WRITES) or not samples:
+            return []
+        trip = median(each.ms - each.ms_in_calls for each in trips)
+        floor = trip + median(each.ms_in_calls for each in samples)
+        in_max, usual = (median(each.ms_in_max for each in some) for some in (samples, trips))
+        return [floor, in_max - usual, median(each.ms for each in samples) - floor - in_max + usual]
 
     def fastest(self, job: str, among: Iterable[str] = (PAL, *SCRIPTS)) -> str | None:
         ran = [name for name in among if self.ms(job, name)]
@@ -151,12 +153,12 @@ def report(results: Results) -> str:
 
     def against_pal(job: str, setting: str, target: float) -> list[str]:
         us, them = OURS + setting, PAL + setting
-        times = [ms(job, us), cell(results.floor(job, us)), ms(job, them)]
-        return [*times, judged(results.ratio(job, us, them), target)]
+        parts = "+".join(f"{part:.{int(part < 10)}f}" for part in results.profile(job, us))
+        return [ms(job, us), parts, ms(job, them), judged(results.ratio(job, us, them), target)]
 
     def row(job: str) -> list[str]:
         script = results.fastest(job, SCRIPTS)
-        calls = [results.calls.get((job, name + FREE)) for name in (OURS, PAL)]
+        calls = [[each.calls for each in results.samples[job, name + FREE]] for name in (OURS, PAL)]
         return [
             job,
             *against_pal(job, "", 1 if job in jobs.WRITES else 0.5),
@@ -166,8 +168,8 @@ def report(results: Results) -> str:
             ", ".join(f"{median(each):,.0f}" for each in calls if each),
         ]
 
-    heads = ["Job", OURS, "Floor", PAL, "Ratio", "Faster script", "Ratio"]
-    heads += [f"Free: {OURS}", "Floor", PAL, "Ratio", "Calls to Live"]
+    heads = ["Job", OURS, "Profile", PAL, "Ratio", "Faster script", "Ratio"]
+    heads += [f"Free: {OURS}", "Profile", PAL, "Ratio", "Calls to Live"]
     hurried = [name + NO_TICK for name in SCRIPTS]
     few, many = (ms(job, results.fastest(job, hurried)) for job in map(SESSION.format, (FEW, MANY)))
     return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from scripts.benchmark import ours, peers
 from scripts.benchmark.clients import Json, Stdio, Timed, together
@@ -18,6 +19,7 @@ class Sidestage(Editor):
     def __init__(self, run: ours.Ours) -> None:
         self._run, self.simulator, self._agent = run, run.simulator, run.agent
         self._version: Json = {}
+        self.empty_trip = partial(run.agent.call, "get_live_state")
 
     def settle(self) -> None:
         # With observers still to come, a lap's deletions are heard late and void the next write.
@@ -25,9 +27,6 @@ class Sidestage(Editor):
 
     def prepare(self) -> None:
         self._version = ours.version(self._agent)
-
-    def empty_trip(self) -> Timed:
-        return self._agent.call("get_live_state")
 
     def read_track(self, track: int) -> Timed:
         return self._agent.call("list_clips", {"trackId": f"track-{track}"})

@@ -254,6 +254,11 @@ class Simulator(Device):
         """The real time that the script has spent in LiveAPI calls so far, for the benchmark."""
         return self._engine.ms_in_calls
 
+    @property
+    def ms_in_turns(self) -> float:
+        """The same for Max's turns as a whole."""
+        return self._engine.ms_in_turns
+
     def reset_counts(self) -> None:
         engine = self._engine
         with engine.thread.exclusive():

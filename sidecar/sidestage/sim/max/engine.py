@@ -5,6 +5,7 @@ Each line that Max writes starts with its kind: `?` a LiveAPI request, `>` a mes
 """
 
 import json
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ class Engine:
         # In microseconds.
         self.held = self.longest_turn = self.longest_divisible = 0
         self._spent = self._longest_call = 0
-        self._began = self.ms_in_calls = 0.0
+        self._began = self.ms_in_calls = self.ms_in_turns = 0.0
         self._real_time = real_time
         self._home = home
         self._delay = message_delay
@@ -123,6 +124,7 @@ class Engine:
         return next((relay for owner, relay in self._relays.values() if owner is device), None)
 
     def _turn(self, command: bytes, notifying: Bridge | None = None) -> None:
+        really_began = time.perf_counter()
         for bridge in self.bridges.values():
             bridge.begin_turn()
             bridge.notifying = bridge is notifying
@@ -135,6 +137,7 @@ class Engine:
         self._max.write(b"[%.3f,%d,%b]\n" % (self._began * 1000, self._spent, command))
         ended = json.loads(self._serve())
         self._task_due, other_due, self.symbols, self.tasks, self.ms_in_calls = ended
+        self.ms_in_turns += (time.perf_counter() - really_began) * 1000
         if notifying:
             notifying.notifying = False
         self._set_timer("other", other_due)
