@@ -81,6 +81,12 @@ class Journal:
         """Newest first."""
         return _operations(self._read, _NEWEST, limit, offset)
 
+    def mentioning(self, text: str, among_newest: int) -> list[Operation]:
+        """Newest first. The other records are not parsed."""
+        recent = "number > (SELECT max(number) FROM operations) - ?"
+        clause = f"WHERE {recent} AND instr(record, ?) ORDER BY number DESC"
+        return _operations(self._read, clause, among_newest, text)
+
     def since(self, operation_ids: list[str]) -> list[Operation]:
         """The oldest of these and all that came after it, in order."""
         first = "SELECT min(number) FROM operations WHERE id IN (SELECT value FROM json_each(?))"

@@ -7,9 +7,8 @@ import secrets
 from typing import Any, NamedTuple
 
 from sidestage.errors import Code, Refusal
-from sidestage.live.view import View
 from sidestage.operations.journal import Journal, Position
-from sidestage.operations.note_previews import NotePreview, note_previews
+from sidestage.operations.note_previews import NotePreview
 from sidestage.operations.records import Intent
 
 TOKEN_SECONDS = 600
@@ -20,13 +19,15 @@ _TOKEN = re.compile(r"[\w-]{24}\.(\w{8})\.([0-9]{1,18})")
 
 
 class PendingPlan(NamedTuple):
+    """One that is sent at once has no token, and so no hash and no end."""
+
     intent: Intent
     program: dict[str, Any]
     epoch: str
     arguments_hash: str
-    plan_hash: str
-    expires_at: float
     previews: list[NotePreview]
+    plan_hash: str = ""
+    expires_at: float = 0
 
 
 class PendingPlans:
@@ -34,23 +35,20 @@ class PendingPlans:
         self._journal = journal
         self._open: dict[str, PendingPlan] = {}
 
-    def issue(
-        self, intent: Intent, program: dict[str, Any], view: View, arguments_hash: str, now: float
-    ) -> tuple[str, PendingPlan]:
+    def issue(self, plan: PendingPlan, now: float) -> dict[str, Any]:
+        """What the agent needs to run it."""
         self._open = {token: t for token, t in self._open.items() if t.expires_at > now}
         # An agent that plans without running must not lock the others out, so the oldest goes.
         if len(self._open) >= MAX_OPEN_PLANS:
             del self._open[next(iter(self._open))]
-        text = json.dumps(intent.plan, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        details = plan.intent.plan
+        text = json.dumps(details, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         position = self._journal.position()
         token = f"{secrets.token_urlsafe(18)}.{position.identity}.{position.newest}"
-        pending = PendingPlan(
-            *(intent, program, view.device.epoch, arguments_hash, sha256(text)),
-            now + TOKEN_SECONDS,
-            note_previews(view, program),
-        )
-        self._open[token] = pending
-        return token, pending
+        plan = plan._replace(plan_hash=sha256(text), expires_at=now + TOKEN_SECONDS)
+        self._open[token] = plan
+        expires_at = round(plan.expires_at * 1000)
+        return {"token": token, "planHash": plan.plan_hash, "expiresAt": expires_at}
 
     def find(self, token: str, now: float) -> PendingPlan:
         """For a token that the journal does not show as spent."""

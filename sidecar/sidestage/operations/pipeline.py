@@ -14,7 +14,7 @@ from sidestage.live.view import View, with_view
 from sidestage.operations import results
 from sidestage.operations.draft import Draft
 from sidestage.operations.forecast import press_forecast
-from sidestage.operations.note_previews import NotePreview
+from sidestage.operations.note_previews import NotePreview, note_previews
 from sidestage.operations.pending_plans import PendingPlan, PendingPlans, sha256
 from sidestage.operations.records import Intent, Operation
 from sidestage.operations.reverting.lineage import noted_by
@@ -78,7 +78,7 @@ class Pipeline:
     ) -> dict[str, Any]:
         """The plan and its token or, with `apply`, the result of running it."""
 
-        async def plan_on(view: View, *, assume: bool = False) -> tuple[Draft, dict[str, Any]]:
+        async def plan_on(view: View, *, assume: bool = False) -> tuple[Draft, PendingPlan]:
             draft, details = await self._draft(view, planner, expected, apply, assume)
             program = draft.program()
             if not apply:
@@ -88,11 +88,13 @@ class Pipeline:
                 details = details | forecast
                 draft.warnings += advice
             intent = draft.intent(tool, details).model_copy(update=noted_by(draft.view))
-            return draft, self._issue(intent, program, draft.view, arguments_hash)
+            previews = note_previews(draft.view, program)
+            return draft, PendingPlan(intent, program, view.device.epoch, arguments_hash, previews)
 
         draft, planned = await with_view(self._link, partial(plan_on, assume=apply))
         if not apply:
-            return planned
+            confirmation = self._pending.issue(planned, self._clock.now())
+            return {"dryRun": True, "plan": planned.intent.plan, "confirmation": confirmation}
         result = await self._run_at_once(draft, planned, progress)
         if draft.view.assumed and "error" in result and "operationId" in result:
             report = self.tracker.get(result["operationId"]).report
@@ -104,14 +106,16 @@ class Pipeline:
     async def _run_at_once(
         self,
         draft: Draft,
-        planned: dict[str, Any],
+        planned: PendingPlan,
         progress: Progress | None,
         replacing: str | None = None,
     ) -> dict[str, Any]:
         # It starts once the batch has been sent, and its reads travel right behind that.
         advising = asyncio.create_task(self._advice(draft))
         try:
-            result = await self.run(planned["confirmation"]["token"], progress, replacing=replacing)
+            if self._link.active is None:
+                await self._link.ready()
+            result = await self._see_through(self._send(planned, None, replacing), progress)
             if "error" not in result and (advice := await advising):
                 result["warnings"] = [*result.get("warnings", ()), *advice]
             return result
@@ -164,25 +168,8 @@ class Pipeline:
             draft.warnings.append("The device is Locked, and will refuse this until that changes.")
         return draft, details
 
-    def _issue(
-        self, intent: Intent, program: dict[str, Any], view: View, arguments_hash: str
-    ) -> dict[str, Any]:
-        token, pending = self._pending.issue(
-            intent, program, view, arguments_hash, self._clock.now()
-        )
-        confirmation = {
-            "token": token,
-            "planHash": pending.plan_hash,
-            "expiresAt": round(pending.expires_at * 1000),
-        }
-        return {"dryRun": True, "plan": intent.plan, "confirmation": confirmation}
-
     async def run(
-        self,
-        token: str,
-        progress: Progress | None,
-        claim: Claim | None = None,
-        replacing: str | None = None,
+        self, token: str, progress: Progress | None, claim: Claim | None = None
     ) -> dict[str, Any]:
         """A token that is already spent gives its operation's outcome, and runs nothing."""
         token_hash = sha256(token)
@@ -196,8 +183,11 @@ class Pipeline:
             return await self.follow(spent.id, WAIT_SECONDS, progress)
         pending = self._pending.find(token, self._clock.now())
         _require_match(claim, pending)
-        operation = self._send(pending, token_hash, replacing)
+        operation = self._send(pending, token_hash)
         self._pending.spend(token)
+        return await self._see_through(operation, progress)
+
+    async def _see_through(self, operation: Operation, progress: Progress | None) -> dict[str, Any]:
         try:
             return await self.follow(operation.id, WAIT_SECONDS, progress, _is_set_going)
         except asyncio.CancelledError:
@@ -239,7 +229,9 @@ class Pipeline:
             if linked:
                 linked_at = self._clock.now()
 
-    def _send(self, pending: PendingPlan, token_hash: str, replacing: str | None) -> Operation:
+    def _send(
+        self, pending: PendingPlan, token_hash: str | None, replacing: str | None = None
+    ) -> Operation:
         device = self._link.active
         if device is None or device.epoch != pending.epoch:
             raise Refusal(

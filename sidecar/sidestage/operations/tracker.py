@@ -66,6 +66,11 @@ class Tracker:
         saved = self.journal.recent(limit - len(newest), max(0, offset - len(unlisted)))
         return newest + [self._unsaved.get(each.id, each) for each in saved]
 
+    def of_audio(self, digest: str, among_newest: int) -> list[Operation]:
+        """The takes with this digest, newest first."""
+        found = [*reversed(self._unsaved.values()), *self.journal.mentioning(digest, among_newest)]
+        return [each for each in found if each.digest == digest]
+
     def count(self) -> int:
         return self.journal.count() + len(self._unlisted())
 
@@ -86,7 +91,7 @@ class Tracker:
             else:
                 self._publish("operations")
 
-    def begin(self, operation: Operation, token_hash: str, replacing: str | None) -> None:
+    def begin(self, operation: Operation, token_hash: str | None, replacing: str | None) -> None:
         self._save_the_unsaved()
         self.journal.add(operation, token_hash, replacing)
         self.open[operation.id] = operation

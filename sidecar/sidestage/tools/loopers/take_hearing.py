@@ -122,7 +122,7 @@ class TakeHearing:
             if not path or not (facts := await take_facts(path))["complete"]:
                 return
             digest = await asyncio.to_thread(audio_digest, path)
-            same = [each for each in self._tracker.recent(_COMPARED, 0) if each.digest == digest]
+            same = self._tracker.of_audio(digest, _COMPARED)
             if same and not facts["silent"]:
                 facts["repeats"] = same[-1].take_name or same[-1].id
             self._tracker.add(operation.id, take=facts, digest=digest)
