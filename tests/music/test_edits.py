@@ -130,14 +130,18 @@ positions = st.tuples(st.integers(60, 61), st.integers(0, 24), st.integers(1, 9)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
-@given(st.lists(positions, max_size=10), st.lists(st.tuples(positions, st.integers(0, 8))))
-def test_no_write_ever_lands_on_another_note(held, moves):
+@given(
+    st.lists(positions, max_size=10),
+    st.just([]) | st.lists(st.tuples(positions, st.integers(0, 8))),
+    st.integers(-1, 1),
+)
+def test_no_write_ever_lands_on_another_note(held, moves, semitones):
     def note(position, number):
         return Note(position[0], position[1] / 3, position[2] / 3, id=number)
 
     before = resolve_overlaps([note(position, n) for n, position in enumerate(held, 1)]).notes
     after = [n for n in before if n.id not in [number for _, number in moves]]
-    after += [note(*move) for move in moves]
+    after = edits.transpose(after, semitones) + [note(*move) for move in moves]
     changes = diff(before, after)
 
     clip = {n.id: n for n in before}

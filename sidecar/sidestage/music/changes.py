@@ -30,6 +30,8 @@ class NoteChanges(NamedTuple):
 
 def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
     """Match notes by id. One whose id is not in `before`, or is used again, is new."""
+    if changes := _all_alike(before, after):
+        return changes
     old = {note.id: note for note in before}
     resolved = resolve_overlaps(after)
     given = cache(lambda: set(after))
@@ -68,6 +70,22 @@ def diff(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges:
     )
 
 
+def _all_alike(before: Sequence[Note], after: Sequence[Note]) -> NoteChanges | None:
+    """Where all keep their times and move by one interval, or by none, no two can meet as long as
+    the leading pitches go first. That spares the usual large edits most of the work."""
+    if not before or len(before) != len(after):
+        return None
+    shift, changed = after[0].pitch - before[0].pitch, []
+    for was, note in zip(before, after, strict=True):
+        in_time = note.start == was.start and note.duration == was.duration
+        if not in_time or note.id != was.id or note.pitch - was.pitch != shift:
+            return None
+        if shift or note != was:
+            changed.append(note)
+    changed.sort(key=attrgetter("pitch"), reverse=shift > 0)
+    return NoteChanges([], changed, [], list(after), 0, 0)
+
+
 def reuse_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
     """`after`, with new notes under the ids of departing ones of their pitch.
 
@@ -77,7 +95,11 @@ def reuse_ids(before: Sequence[Note], after: Sequence[Note]) -> list[Note]:
     notes = after if all(note.id for note in after) else _under_spare_ids(before, after)
     old = {note.id: note for note in before}
     return [
-        was if (was := old.get(note.id)) and (was is note or held_as(note, was, _DRIFT)) else note
+        was
+        if (was := old.get(note.id))
+        and was.pitch == note.pitch
+        and (was is note or held_as(note, was, _DRIFT))
+        else note
         for note in notes
     ]
 

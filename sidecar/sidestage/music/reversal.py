@@ -22,12 +22,9 @@ class Record(NamedTuple):
 
 
 def record_of(before: Sequence[Note], changes: NoteChanges) -> Record:
-    touched = {note.id for note in changes.removed + changes.changed}
-    return Record(
-        [note for note in before if note.id in touched],
-        changes.changed + changes.added,
-        _hash([note for note in before if note.id not in touched]),
-    )
+    rest = {note.id: note for note in before}
+    was = [rest.pop(note.id) for note in changes.changed + changes.removed]
+    return Record(was, changes.changed + changes.added, _hash(list(rest.values())))
 
 
 def reverse(notes: Sequence[Note], record: Record, *, finished: bool) -> NoteChanges | None:

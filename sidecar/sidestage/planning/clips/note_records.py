@@ -7,8 +7,8 @@ from pydantic_core import to_json
 
 from sidestage.live.view import Node, Shape, shape
 from sidestage.music.changes import NoteChanges
-from sidestage.music.notes import Note, as_json, from_columns, to_columns
-from sidestage.music.reversal import record_of
+from sidestage.music.notes import Note, as_json, by_onset, from_columns, to_columns
+from sidestage.music.reversal import Record, record_of
 from sidestage.operations.reverting.undo import Undo
 from sidestage.planning.clips.basics import NOTES
 from sidestage.planning.tool import Json
@@ -25,7 +25,7 @@ class RestoreNotes(Undo, key="restore_notes"):
     clip: int
     touched: str
     """The notes that the edit touched, before and after, as JSON. Text passes through the
-    journal in one piece."""
+    journal in one piece. The second table may leave out columns that are as in the first."""
     rest: str
     """A digest of the other notes."""
     digest: str | None = None
@@ -34,13 +34,22 @@ class RestoreNotes(Undo, key="restore_notes"):
     def wanted(self) -> Shape:
         return EDITABLE | NOTES
 
+    def record(self) -> Record:
+        was, now = json.loads(self.touched)
+        shared = {key: values for key, values in was.items() if key != "note_id"}
+        return Record(
+            sorted(from_columns(was), key=by_onset), from_columns(shared | now), self.rest
+        )
+
     def replaced(self) -> Json:
-        was = from_columns(json.loads(self.touched)[0])
+        was = self.record().was
         notes = [as_json(note) for note in was[:_MAX_SHOWN]]
         return {"member": "notes", "was": notes, "total": len(was)}
 
 
 def notes_record(clip: Node, before: Sequence[Note], changes: NoteChanges) -> RestoreNotes:
     was, now, rest = record_of(before, changes)
-    touched = to_json([to_columns(was), to_columns(now)]).decode()
+    first = to_columns(was)
+    second = {key: values for key, values in to_columns(now).items() if values != first.get(key)}
+    touched = to_json([first, second]).decode()
     return RestoreNotes(clip=clip.id, touched=touched, rest=rest, digest=clip.get("notes_digest"))

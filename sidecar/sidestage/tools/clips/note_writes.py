@@ -1,7 +1,6 @@
 """The steps that change a clip's notes, and the way back."""
 
 import asyncio
-import json
 from collections.abc import Iterator, Sequence
 
 from pydantic_core import to_json
@@ -13,8 +12,8 @@ from sidestage.live.messages import Report
 from sidestage.live.view import Node, shape
 from sidestage.music.changes import NoteChanges
 from sidestage.music.midi.merging import MAX_IMPORT_NOTES
-from sidestage.music.notes import Note, from_columns
-from sidestage.music.reversal import Record, reverse
+from sidestage.music.notes import Note
+from sidestage.music.reversal import reverse
 from sidestage.operations.draft import Draft, Notes
 from sidestage.operations.operands import Argument
 from sidestage.operations.reverting.inverses import edited_since, label_of, reverts, surviving
@@ -133,9 +132,8 @@ async def restore_notes(draft: Draft, report: Report, undo: RestoreNotes) -> str
         notes = [note._replace(id=n) for n, note in enumerate(await notes_of(clip), 1)]
     else:
         notes = await editable_notes(draft, clip)
-    was, now = map(from_columns, json.loads(undo.touched))
-    record = Record(was, now, undo.rest)
-    changes = await asyncio.to_thread(reverse, notes, record, finished=report.state == "done")
+    finished = report.state == "done"
+    changes = await asyncio.to_thread(lambda: reverse(notes, undo.record(), finished=finished))
     if changes is None:
         raise edited_since(clip)
     counts = counts_of(changes)
