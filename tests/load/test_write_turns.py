@@ -4,12 +4,12 @@ import asyncio
 
 import pytest
 
-from sidestage.sim.sets import grid_set
+from sidestage.sim.sets import default_set, grid_set
 from sidestage.sim.switches import Switches
 from tests.effort import cases
 from tests.real_sets import real_set
 from tests.rig import refusal, status
-from tests.tools.edit_set.changes import place
+from tests.tools.edit_set.changes import place, put
 from tests.tools.transport.timed import scheduled
 
 pytestmark = pytest.mark.anyio
@@ -138,3 +138,19 @@ async def test_the_clips_of_a_large_scene_are_kept_playing_in_short_turns(start)
             rig.advance(9)
         assert {(clip.is_playing, clip.legato) for clip in clips} == {(True, False)}
         assert max(turn.ms for turn in turns) <= 10
+
+
+async def test_setting_pads_does_not_search_their_kit_for_a_looper_each_time(start):
+    async def calls(more_pads):
+        song = default_set()
+        for note in range(60, 60 + more_pads):
+            song.track("Drums").devices[0].add_chain(f"Slice {note}", note=note)
+        changes = [put("pad", track="Drums", pad=pad, pan=0.5) for pad in ("Boom", "Crack", "Tick")]
+        async with start(song, mode="studio") as rig:
+            plan = await rig.plan("edit_set", changes=changes)
+            await rig.synced()
+            rig.sim.reset_counts()
+            assert status(await rig.run(plan)) == "applied"
+            return rig.sim.counts().calls
+
+    assert await calls(40) < await calls(0) + 40

@@ -76,7 +76,10 @@ export class Readings {
 
   /** For looking through many objects. An observer may not yet have heard of this turn's writes. */
   observed(id: number, name: string): unknown {
-    const known = this.direct.wroteInThisTurn ? undefined : this.mirrored(id, name);
+    const live = this.direct;
+    const isList = live.member(id, name).type === "children";
+    const isUnheard = isList ? live.calledInThisTurn : live.wroteInThisTurn;
+    const known = isUnheard ? undefined : this.mirrored(id, name);
     return known === undefined ? this.get(id, name) : known;
   }
 

@@ -34,6 +34,8 @@ export class Live {
   /** LiveAPI operations in this turn. */
   calls = 0;
   wroteInThisTurn = false;
+  /** Setting a value adds or removes no track, chain or device, where a call may. */
+  calledInThisTurn = false;
   readonly turn = new Budget();
   readonly song: number;
   readonly device: number;
@@ -65,7 +67,7 @@ export class Live {
   inTurn(work: () => void): void {
     this.turn.begin();
     this.calls = 0;
-    this.wroteInThisTurn = false;
+    this.wroteInThisTurn = this.calledInThisTurn = false;
     this.handles.doubt();
     this.sinceWrite = new Map();
     try {
@@ -191,9 +193,14 @@ export class Live {
 
   /** The raw result, or null when Live refused. */
   call(id: number, name: string, args: unknown[]): unknown {
-    const raw = this.changing(() => this.query(id, name, args));
+    return this.calling(() => this.query(id, name, args));
+  }
+
+  calling<T>(call: () => T): T {
+    this.calledInThisTurn = true;
+    const result = this.changing(call);
     this.mayHaveDeleted();
-    return raw;
+    return result;
   }
 
   /** A call that changes nothing, so that what was found alive before it still is. */
@@ -208,7 +215,7 @@ export class Live {
   }
 
   /** Any write may change any value. Observers can be called within it, and get Live's own. */
-  changing<T>(write: () => T): T {
+  private changing<T>(write: () => T): T {
     const isInTurn = this.sinceWrite !== null;
     this.sinceWrite = null;
     this.wroteInThisTurn = true;

@@ -74,7 +74,7 @@ export class Remote {
 
   write(name: string, targets: unknown[], request: Fields): Fields {
     const addressed = this.addressed(scriptMethod(name, false), targets, request);
-    return this.live.changing(() => this.send(name, addressed));
+    return this.live.calling(() => this.send(name, addressed));
   }
 
   /** For the device's own housekeeping, which no message can ask for. Null if it failed. */
