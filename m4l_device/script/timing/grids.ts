@@ -22,7 +22,7 @@ const SONG_GRID = "clip_trigger_quantization";
 export const STATES = ["stop", "record", "play", "overdub"];
 const SAME_LINE = 0.01;
 /** A call this near the line may reach Live on either side of it. */
-const TOO_NEAR_MS = 4;
+export const TOO_NEAR_MS = 4;
 /** A line that was missed by more than this is left for the next bar, to stay in time. */
 export const MISSED_MS = 30;
 

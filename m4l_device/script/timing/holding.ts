@@ -7,8 +7,9 @@ import { STOPPING } from "../live/constants";
 import { resolve } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
 import { type ByHand, TracksSeen } from "./by-hand";
-import { launchGrid, MISSED_MS } from "./grids";
-import { letPass, msTo, noticeFor } from "./notice";
+import { launchGrid, MISSED_MS, TOO_NEAR_MS } from "./grids";
+import { callsOn, letPass, msForCalls, msTo, noticeFor } from "./notice";
+import { beatsIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
 import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf, tracksOf } from "./tracks";
 
@@ -50,23 +51,29 @@ export function* approach(
 export function* hold(timing: Timing, steps: Step[], index: number): Work<Line> {
   const { context, run, launches } = timing;
   const { step, targets } = (steps[index] as WaitStep).until as Hold;
-  const isOnIt = (each: Step) => each.op === "call" && [step, index].includes(each.at?.step ?? -1);
-  const calls = steps.filter(isOnIt).length;
+  const calls = callsOn(steps, step);
   const ids = targets.map(({ id }) => resolve(id, run.report.results));
   const line = timing.lineOf(step);
   // Only a launch takes the rest of its moment along to a later line.
-  if (ids.length === 0) return yield* stillAhead(timing, { ...line }, calls);
+  if (ids.length === 0) {
+    // What has gone to Live before it was given the notice for both.
+    const notice = launches.hasGiven
+      ? TOO_NEAR_MS + msForCalls(timing, 1)
+      : noticeFor(timing, calls);
+    return yield* stillAhead(timing, { ...line }, notice);
+  }
+  const notice = noticeFor(timing, calls);
   const seen = timing.tracksSeen.get(step);
   if (seen) {
     const byHand = yield* stillWanted(timing, ids, line, seen);
-    return { ...(yield* stillAhead(timing, line, calls)), byHand };
+    return { ...(yield* stillAhead(timing, line, notice)), byHand };
   }
   const isFar = timing.now().playing && timing.toBars(line.bars) > LEAD_BEATS;
   if (!isFar || holding.has(context) || !(yield* launches.wouldStay(ids, LONGEST_LOOK_MS)))
-    return yield* stillAhead(timing, line, calls);
+    return yield* stillAhead(timing, line, notice);
   holding.add(context);
   try {
-    return yield* held(timing, ids, line, calls);
+    return yield* held(timing, ids, line, notice);
   } catch (halt) {
     // The run's end may wait for an export, and a Looper must not stop meanwhile.
     if (asStop(halt).code !== "OVERTAKEN") launches.withdrawPresses();
@@ -76,7 +83,7 @@ export function* hold(timing: Timing, steps: Step[], index: number): Work<Line> 
   }
 }
 
-function* held(timing: Timing, ids: number[], line: Line, calls: number): Work<Line> {
+function* held(timing: Timing, ids: number[], line: Line, notice: number): Work<Line> {
   const { live, clock, takesTracks } = timing.context;
   const seen = new TracksSeen(timing);
   const began = timing.now().beats;
@@ -111,10 +118,11 @@ function* held(timing: Timing, ids: number[], line: Line, calls: number): Work<L
   const first = due.length > 0 ? Math.min(...due) : line.bars;
   // The second look takes up to half as long as the first, and must not use up the lead.
   const lookBeats = Math.min((timing.now().beats - began) / 2, LEAD_BEATS);
-  yield* timing.until(() => timing.toBars(first), LEAD_BEATS + lookBeats);
+  const callBeats = beatsIn(notice - noticeFor(timing, 0), timing.now().tempo);
+  yield* timing.until(() => timing.toBars(first), LEAD_BEATS + lookBeats + callBeats);
   const byHand = yield* stillWanted(timing, ids, line, seen);
   return {
-    ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line, calls)),
+    ...(hasOwnGrid ? { ...line, onGrid: false } : yield* stillAhead(timing, line, notice)),
     byHand,
   };
 }
@@ -157,9 +165,9 @@ function* sceneIsReplaced(timing: Timing, ids: number[], byHand: ByHand[], lineP
   return allStop || (yield* playsOtherScene(live, rows, ids, begun));
 }
 
-function* stillAhead(timing: Timing, line: Line, calls: number): Work<Line> {
+function* stillAhead(timing: Timing, line: Line, notice: number): Work<Line> {
   const { live, clock } = timing.context;
-  const isMissed = msTo(timing, line) < (line.onGrid ? noticeFor(timing, calls) : -MISSED_MS);
+  const isMissed = msTo(timing, line) < (line.onGrid ? notice : -MISSED_MS);
   if (!timing.now().playing || !isMissed || (line.byLive && !line.onGrid)) return { ...line };
   yield* letPass(timing, line);
   const grid = (line.onGrid && launchGrid(live)) || { bars: 1 };

@@ -1,9 +1,9 @@
 // Calls that belong together must all reach Live on the same side of a line, or some of the music
 // changes a bar after the rest. With too little time left, the line is let pass first.
 
-import type { CallStep, Step } from "../link/protocol";
+import type { CallStep, Hold, Step } from "../link/protocol";
+import { type Looper, PLAY, STOP } from "../loopers/looper";
 import { gridOf } from "../loopers/looper-grid";
-import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
 import { STATES } from "./grids";
 import { msIn } from "./song-clock";
@@ -12,10 +12,23 @@ import type { Line, Timing } from "./timing";
 /** The playhead that Live shows may be nearly this old. */
 const SHORTEST_NOTICE_MS = 15;
 
+/** How many calls are for the line of this wait, or of a hold that follows from it. */
+export function callsOn(steps: Step[], wait: number): number {
+  const isThatLine = (index: number): boolean => {
+    const step = steps[index];
+    const isHold = step?.op === "wait" && step.until.kind === "hold";
+    return index === wait || (isHold && isThatLine((step.until as Hold).step));
+  };
+  return steps.filter((each) => each.op === "call" && each.at && isThatLine(each.at.step)).length;
+}
+
+export function msForCalls({ context }: Timing, calls: number): number {
+  return context.live.turn.msFor({ objects: 3 * calls, reads: 10 * calls });
+}
+
 /** How long before a line the first of so many calls must be made. */
-export function noticeFor({ context }: Timing, calls: number): number {
-  const ms = context.live.turn.msFor({ objects: 3 * calls, reads: 10 * calls });
-  return Math.max(SHORTEST_NOTICE_MS, ms);
+export function noticeFor(timing: Timing, calls: number): number {
+  return Math.max(SHORTEST_NOTICE_MS, msForCalls(timing, calls));
 }
 
 export function msTo(timing: Timing, line: Line): number {
@@ -26,14 +39,20 @@ export function* letPass(timing: Timing, line: Line): Work {
   while (msTo(timing, line) > -1 && timing.now().moving) yield Math.ceil(msTo(timing, line) + 1);
 }
 
-/** Before the first of several buttons that wait for their Loopers' own Quantization. */
+/**
+ * Before the first of several buttons that wait for their Loopers' own Quantization. One that ends
+ * a recording is never put off, as the loop would be a bar too long for good.
+ */
 export function* keepPressesTogether(timing: Timing, steps: Step[], step: CallStep): Work {
-  const { context, launches, run } = timing;
+  const { context, launches } = timing;
   const isPress = (each: Step) => each.op === "call" && !each.at && STATES.includes(each.name);
   if (!isPress(step) || launches.hasGiven) return;
-  const [id, count] = [resolve(step.on, run.report.results), steps.filter(isPress).length];
-  if (count < 2 || context.live.classOf(id) !== "LooperDevice") return;
-  const grid = gridOf(context, context.loops.looper(id));
+  const loopers = steps
+    .flatMap((each) => (isPress(each) && "on" in each ? [each.on] : []))
+    .filter((id) => typeof id === "number" && context.live.classOf(id) === "LooperDevice")
+    .map((id) => context.loops.looper(Number(id)));
+  const grid = loopers[1] && gridOf(context, loopers[0] as Looper);
   const line = grid && timing.lineAt(context.clock.lineAfter(grid));
-  if (line && msTo(timing, line) < noticeFor(timing, count)) yield* letPass(timing, line);
+  if (!line || msTo(timing, line) >= noticeFor(timing, loopers.length)) return;
+  if (loopers.every(({ state }) => state === STOP || state === PLAY)) yield* letPass(timing, line);
 }

@@ -10,9 +10,10 @@ import {
 } from "../link/protocol";
 import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
-import { launchGrid } from "./grids";
+import { launchGrid, MISSED_MS } from "./grids";
 import { approach, hold } from "./holding";
 import { UNSEEN_MS } from "./later-calls";
+import { callsOn, letPass, msForCalls, msTo } from "./notice";
 import { beatsIn, modulo, msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
@@ -42,7 +43,7 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
   };
   switch (until.kind) {
     case "next":
-      return yield* nextLine(timing, until, reach);
+      return yield* nextLine(timing, until, reach, msForCalls(timing, callsOn(steps, index)));
     case "after": {
       const from = timing.lineOf(until.step ?? -1);
       const left = () =>
@@ -78,12 +79,20 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
 }
 
 /** While the transport is stopped, Live's own buttons act at once, and so does this. */
-function* nextLine(timing: Timing, { bars, beats }: NextLine, reach: Reach): Work<Line> {
+function* nextLine(
+  timing: Timing,
+  { bars, beats }: NextLine,
+  reach: Reach,
+  callsMs: number,
+): Work<Line> {
   const { live, clock } = timing.context;
   const now = timing.now();
   const grid = bars ? { bars } : beats ? { beats } : launchGrid(live);
   if (!now.playing || !grid) return { ...timing.lineAt(now.beats), byLive: !now.playing || !grid };
-  const line = timing.lineAt(clock.lineAfter(grid));
+  const next = () => timing.lineAt(clock.lineAfter(grid));
+  // A few calls can catch up with a line that they have just missed.
+  if (callsMs > MISSED_MS && msTo(timing, next()) < callsMs) yield* letPass(timing, next());
+  const line = next();
   const found = yield* reach(() => timing.toBars(line.bars));
   const byLive = !bars && !beats && clock.sharesGrid;
   return { ...found, byLive, onGrid: byLive };
