@@ -10,6 +10,7 @@ import { type RecordingWord, WHILE } from "../judging/recordings";
 import {
   type Argument,
   type Batch,
+  type CallStep,
   isWrite,
   type Program,
   type Step,
@@ -75,7 +76,11 @@ export function* survey(
       if (reached) recording.add(reached);
       continue;
     }
-    if (filled.has(step.on) && removes(context, step.on, step)) continue;
+    if (filled.has(step.on) && needsClip(context, step.on, step)) {
+      for (const arg of step.args)
+        if (typeof arg === "object" && "id" in arg) filled.add(Number(arg.id));
+      continue;
+    }
     if (!readings.hasTimeFor({ objects: 2 })) yield 0;
     const value = step.op === "set" ? yield* valueOfStep(live, step, {}) : undefined;
     const write = resolveWrite(context, step, {}, value);
@@ -166,9 +171,10 @@ function reachedUnseen(context: Context, step: Write, target: number): Recording
   return judge.recordings.songRecords && !rules.includes("slot") ? WHILE : null;
 }
 
-/** From a slot that the program has filled, this removes a clip that does not exist yet. */
-function removes({ live }: Context, slot: number, step: Write): boolean {
-  return step.op === "call" && rulesOf(live.classOf(slot), step.name).includes("removes");
+/** From a slot that the program has filled, this removes or copies a clip that does not exist yet. */
+function needsClip({ live }: Context, slot: number, step: Write): step is CallStep {
+  const rules = step.op === "call" ? rulesOf(live.classOf(slot), step.name) : [];
+  return rules.includes("removes") || rules.includes("copies");
 }
 
 /** Live may go on changing a clip that it has made from a file, so that cannot be proved ours. */

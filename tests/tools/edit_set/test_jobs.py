@@ -19,6 +19,7 @@ from tests.tools.edit_set.changes import (
     move,
     place,
     put,
+    slot,
     spans,
 )
 from tests.tools.edit_set.writes import assert_restored, revert, summary, workshop
@@ -280,3 +281,15 @@ async def test_revert_leaves_a_copy_whose_original_cannot_return_whole(rig):
     assert len(result["cannotRevert"]) == 2
     await revert(rig, result)
     assert [slot.clip.has_envelopes for slot in drums.clip_slots if slot.clip] == [False, True]
+
+
+async def test_a_copy_can_be_copied_in_the_same_edit(studio):
+    changes = [
+        duplicate("clip", clip="Beat", toScene="Verse", name="Again"),
+        duplicate("clip", clip="Again", toScene="Chorus", name="Once more"),
+    ]
+    done = await studio.do("edit_set", changes=changes)
+    names = [slot(studio.sim.song, "Drums", scene).name for scene in range(3)]
+    assert names == ["Beat", "Again", "Once more"]
+    await studio.do("revert_operation", operationId=done["operationId"])
+    assert studio.changes() == []
