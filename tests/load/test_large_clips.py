@@ -2,6 +2,7 @@
 
 import pytest
 
+from sidestage.sim.sets import default_set
 from sidestage.sim.switches import Switches
 from tests.rig import refusal, status
 
@@ -95,3 +96,13 @@ async def test_live_is_given_only_the_keys_that_say_something(studio):
         (66, 1, 1, 45, 64),
         (69, 2, 1, 50, 64),
     ]
+
+
+async def test_no_turn_of_a_larger_edit_handles_more_than_one_call_of_notes(start):
+    song = default_set(Switches(api_costs="live_12_4", max_reply=32767, observers_fire="later"))
+    song.track("Keys").add_clip(0, "Long", 3000, [(40 + n % 3, n / 3, 1 / 3) for n in range(9000)])
+    async with start(song, mode="studio") as rig:
+        rig.sim.reset_counts()
+        await rig.do("edit_notes", **CLIP, transpose=1)
+        assert {note.pitch for note in clip_in(song).get_all_notes_extended()} == {41, 42, 43}
+        assert rig.sim.counts().worst_turn_ms < 30

@@ -89,3 +89,43 @@ async def test_an_edit_that_no_observer_reports_still_keeps_it(start):
         rig.advance(3)
         plan = await rig.try_plan("revert_operation", operationId=done["operationId"])
         assert refusal(plan) == "EDITED_SINCE"
+
+
+@OBSERVERS
+@pytest.mark.parametrize("undo_keeps_ids", [True, False])
+async def test_a_copy_that_is_deleted_restored_and_edited_is_kept(
+    start, undo_keeps_ids, observers_fire
+):
+    song = long_take(undo_keeps_ids=undo_keeps_ids, observers_fire=observers_fire)
+    async with start(song, mode="studio") as rig:
+        done = await rig.do("edit_set", changes=[COPY])
+        plan = await rig.plan("revert_operation", operationId=done["operationId"])
+        await rig.synced()
+        with rig.sim.exact_time():
+            with rig.sim.musician(), song.live.by_hand():
+                song.track("Keys").clip_slots[1].delete_clip()
+            rig.sim.undo()
+            rig.advance(0.3)
+            with rig.sim.musician():
+                soften_first_note(slot(song, "Keys", 1))
+        assert refusal(await rig.run(plan)) == ("EDITED_SINCE" if undo_keeps_ids else "GONE")
+        assert rig.sim.console == []
+
+
+async def test_an_edit_just_after_a_split_is_not_taken_for_part_of_it(start):
+    song = long_take()
+    keys = song.track("Keys")
+    async with start(song, mode="studio") as rig:
+        await rig.do("edit_set", changes=[place("clip", clip="Take", at="1")])
+        rig.advance(3)
+
+        def empty_the_head(_):
+            if [clip.start_time for clip in keys.arrangement_clips] == [0, 32]:
+                keys.arrangement_clips[0].remove_notes_extended(0, 128, 0, 1000)
+
+        stop = rig.sim.after_each_turn(empty_the_head)
+        done = await rig.do("edit_set", changes=[change("split", "clip", clip=PLACED, at="9")])
+        with rig.sim.musician():
+            stop()
+        plan = await rig.try_plan("revert_operation", operationId=done["operationId"])
+        assert refusal(plan) == "EDITED_SINCE"

@@ -22,6 +22,9 @@ const OVERRUN = 1.25;
 /** A test that must read more than this anew in every turn would stall Live. */
 const MOST_UNOBSERVED = 2000;
 
+/** A new observer's first word may void one. An edit may void the other, and the test must end. */
+const MOST_FETCHES = 2;
+
 const OUT_OF_TIME = Symbol();
 
 export type Memory = Map<string, unknown>;
@@ -38,14 +41,14 @@ interface Attempt {
   unobserved: number;
   overrun: number;
   /** The large clips whose notes have been read for it, and the one at which it broke off. */
-  fetched: Set<number>;
+  fetched: number[];
   lacks: number;
 }
 
 const BEGUN = { gained: 0, unobserved: 0, lacks: 0 };
 
 function attemptWith(earlier: Memory, observers: Attempt["observers"], overrun: number): Attempt {
-  return { ...BEGUN, earlier, observers, observing: false, overrun, fetched: new Set() };
+  return { ...BEGUN, earlier, observers, observing: false, overrun, fetched: [] };
 }
 
 export class Readings {
@@ -91,13 +94,14 @@ export class Readings {
     return asIds(this.get(id, name));
   }
 
-  /** A test breaks off to have those of a large clip read in short turns, but only once. */
+  /** A test breaks off to have those of a large clip read in short turns. */
   notes(clip: number): Note[] {
     const { attempt, observedNotes } = this;
     const recent = observedNotes.recent(clip);
     if (recent) return recent;
     const isKnown = attempt?.earlier.has(`${clip} notes`) || this.direct.isAtHand(clip, "notes");
-    if (attempt && !isKnown && observedNotes.isLarge(clip) && !attempt.fetched.has(clip)) {
+    const tries = attempt?.fetched.filter((each) => each === clip).length ?? 0;
+    if (attempt && !isKnown && observedNotes.isLarge(clip) && tries < MOST_FETCHES) {
       attempt.lacks = clip;
       throw OUT_OF_TIME;
     }
@@ -155,7 +159,7 @@ export class Readings {
   }
 
   private *fetch(attempt: Attempt): Work<Note[]> {
-    attempt.fetched.add(attempt.lacks);
+    attempt.fetched.push(attempt.lacks);
     return yield* resting(this.observedNotes.read(attempt.lacks), this.direct);
   }
 

@@ -2,8 +2,8 @@
 // change. A pass over thousands of notes holds Live for 20 ms, and an edit would take two more.
 
 import type { Chores } from "../turns/chores";
-import { turnIsFull, type Work } from "../turns/work";
-import type { Live } from "./api";
+import type { Work } from "../turns/work";
+import { asIds, type Live } from "./api";
 import { allNotes, type Note, notesInBands } from "./notes";
 import { type Observer, type Observers, SPARE_OBSERVERS } from "./observers";
 
@@ -18,8 +18,6 @@ interface Entry {
   /** Replaced at each change. A read that spans turns fills the one that it began with. */
   held: { notes?: Note[]; at?: number };
   observers: Observer[];
-  /** Its slot, track or take lane. */
-  holder?: number;
 }
 
 export class ObservedNotes {
@@ -57,7 +55,7 @@ export class ObservedNotes {
     else this.large.delete(clip);
   }
 
-  /** Before a write of our own, of which the observer may hear only in a later turn. */
+  /** Before a call of our own, of which the observer may hear only in a later turn. */
   forget(clip: number): void {
     const entry = this.entries.get(clip);
     if (entry) entry.held = {};
@@ -72,7 +70,7 @@ export class ObservedNotes {
   /** Always from Live. It pauses as `notesInBands` does. */
   *read(clip: number): Generator<boolean, Note[]> {
     const began = this.live.turn.number;
-    let held = this.isLarge(clip) ? this.observe(clip) : undefined;
+    let held = this.isLarge(clip) && this.live.exists(clip) ? this.observe(clip) : undefined;
     const notes = yield* notesInBands(this.live, clip, (count) => {
       // An observer that came in a later turn could have missed an edit of the first notes.
       if (count > MANY_NOTES && this.live.turn.number === began) held ??= this.observe(clip);
@@ -104,36 +102,35 @@ export class ObservedNotes {
   /** Live's undo may bring a deleted clip back under its id, with an observer that hears nothing. */
   private *observeHolders(clip: number, entry: Entry): Work {
     const { live, observers, ofSong } = this;
-    const look = () => this.chores.add(this.dropThoseGone());
+    let isWatched = false;
     try {
       for (const member of ["tracks", "scenes"].filter((each) => !ofSong.get(each))) {
-        ofSong.set(member, observers.attach(live.song, member, SPARE_OBSERVERS, look));
+        let had = live.ids(live.song, member);
+        const hear = listening(live.song, (now) => {
+          if (had.some((id) => !now.has(id)))
+            for (const each of this.entries.keys()) this.drop(each);
+          had = [...now];
+        });
+        ofSong.set(member, observers.attach(live.song, member, SPARE_OBSERVERS, hear));
         if (!ofSong.get(member)) return;
         yield 0;
       }
       if (this.entries.get(clip) !== entry || !live.exists(clip)) return;
       const holder = live.number(clip, "canonical_parent");
       const member = live.classOf(holder) === "ClipSlot" ? "clip" : "arrangement_clips";
-      if (this.attach(entry, holder, member, look)) entry.holder = holder;
+      const hear = listening(holder, (now) => now.has(clip) || this.drop(clip));
+      isWatched = this.attach(entry, holder, member, hear);
     } finally {
-      if (!entry.holder && this.entries.get(clip) === entry) this.drop(clip);
+      if (!isWatched && this.entries.get(clip) === entry) this.drop(clip);
     }
   }
 
-  private *dropThoseGone(): Work {
-    const { live } = this;
-    for (const clip of [...this.entries.keys()]) {
-      if (turnIsFull(live)) yield 0;
-      // Without its observer, asking about a deleted clip would print an error.
-      if (!this.entries.has(clip)) continue;
-      const holder = this.entries.get(clip)?.holder;
-      const isThere =
-        live.exists(clip) && (!holder || live.get(clip, "canonical_parent") === holder);
-      if (!isThere) this.drop(clip);
-    }
-  }
-
-  private attach(entry: Entry, id: number, member: string, listener: () => void): boolean {
+  private attach(
+    entry: Entry,
+    id: number,
+    member: string,
+    listener: (args: unknown) => void,
+  ): boolean {
     const observer = this.observers.attach(id, member, SPARE_OBSERVERS, listener);
     if (observer) entry.observers.push(observer);
     return observer !== null;
@@ -144,4 +141,12 @@ export class ObservedNotes {
       this.observers.release(observer);
     this.entries.delete(clip);
   }
+}
+
+/** For an observer of the owner's children. Its first word may come late, and names the owner. */
+function listening(owner: number, hear: (children: Set<number>) => void): (args: unknown) => void {
+  return (args) => {
+    const ids = new Set(asIds([args].flat(2)));
+    if (!ids.has(owner)) hear(ids);
+  };
 }

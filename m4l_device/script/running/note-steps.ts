@@ -16,6 +16,7 @@ import {
   toRows,
   withoutDefaults,
 } from "../live/notes";
+import { MANY_NOTES } from "../live/observed-notes";
 import { resting, type Work } from "../turns/work";
 import type { Running } from "./writes";
 
@@ -68,9 +69,9 @@ export function requireNoCollision(
   }
 }
 
-/** Notes with ids are looked for only where they should be: one that is elsewhere has changed. */
+/** A few notes with ids are looked for only where they should be: one that is elsewhere has changed. */
 function notesInPlaceOf(live: Live, clip: number, planned: Rows): Rows | null {
-  if (planned[0]?.note_id === undefined || planned.length > NOTES_PER_TURN) return null;
+  if (planned[0]?.note_id === undefined || planned.length > MANY_NOTES) return null;
   return notesAround(live, clip, planned, firstOnset(planned) - DRIFT);
 }
 
@@ -78,8 +79,10 @@ function firstOnset(notes: Rows): number {
   return notes.reduce((first, note) => Math.min(first, note.start_time), FAR);
 }
 
-function* readBack({ observedNotes }: Context, clip: number, planned: number): Work<Rows> {
-  if (planned <= NOTES_PER_TURN) return observedNotes.readAtOnce(clip);
+/** Notes with ids may be only some of the clip's. */
+function* readBack({ observedNotes }: Context, clip: number, planned: Rows): Work<Rows> {
+  const areAll = planned[0]?.note_id === undefined;
+  if (areAll && planned.length <= NOTES_PER_TURN) return observedNotes.readAtOnce(clip);
   return yield* resting(observedNotes.read(clip));
 }
 
@@ -97,8 +100,8 @@ export function* compareNotes(
   const planned = toRows(test.member === "notes_ids" ? columns : withoutIds);
   if (planned.length > 0 && !readings.hasTimeFor({ notes: planned.length })) yield 0;
   const some = notesInPlaceOf(live, clip, planned);
-  const actual = some ?? (yield* readBack(context, clip, planned.length));
-  const held = some ? null : digest(actual);
+  const actual = some ?? (yield* readBack(context, clip, planned));
+  const held = test.member === "notes_ids" ? null : digest(actual);
   if (held) watches.tell(clip, "notes_digest", held);
   if (planned.length > NOTES_PER_TURN) yield 0;
   const how = yield* resting(difference(planned, actual));

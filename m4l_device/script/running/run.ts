@@ -296,9 +296,7 @@ export class Run implements Running, Resting {
       case "delay":
         return yield* this.delay(step.ms);
       case "get": {
-        const read = () => fresh(context, resolve(step.on, report.results), step.member);
-        const isLong = step.member === "fingerprint";
-        const value = isLong ? yield* context.readings.inOneTurn(read, {}) : read();
+        const value = fresh(context, resolve(step.on, report.results), step.member);
         if (step.named !== undefined)
           return yield* childNamed(context.live, asIds(value), step.named);
         if (typeof step.index === "object")

@@ -232,12 +232,12 @@ export class Writes {
     if (harm && !harm.ours) run.made.destroyed = true;
     if (harm?.ours) judge.passOn(judge.inRole(write, "removed"));
     run.made.noteEnvelope(write);
+    if (step.op === "call") context.observedNotes.forget(write.id);
     this.begin(write.id, asLeft);
     return write;
   }
 
   private begin(target: number, asLeft: boolean): void {
-    this.context.observedNotes.forget(target);
     this.run.made.noteWrite(target, asLeft);
     this.context.remote.beginStep();
   }
