@@ -6,7 +6,8 @@ import errno
 from contextlib import contextmanager, nullcontext, suppress
 from unittest.mock import patch
 
-from sidestage.operations.pending_plans import PendingPlans
+from sidestage.operations.pipeline import Pipeline
+from sidestage.sim.live.looper import OVERDUB
 from tests.rig import PATIENCE, status
 from tests.trust.faults import Faults
 from tests.trust.shows import musician, requests, verdicts
@@ -74,7 +75,7 @@ class Show(Faults, Feet):
     async def conclude(self):
         """A token that is repeated runs nothing, and gives what it gave before."""
         for job in self.jobs[-1:]:
-            again = status(await self.rig.call("apply_plan", confirmationToken=job.token))
+            again = status(await self.ask_again(job, 0))
             if again != job.told:
                 self.witness.fault(f"unresolved: {job.told}, and later {again}: {job}")
         await self.require_takes_journalled()
@@ -115,7 +116,7 @@ class Show(Faults, Feet):
             await self.build()
         before = verdicts.Before.of(self.sim, request)
         meddling = self.meddling() if not calm and chance.random() < 0.2 else nullcontext()
-        with self.noting_tokens(request), meddling:
+        with self.noting_operation(request), meddling:
             reply = await self.see_through(request, plan["plan"].get("needsPress"), calm)
         request.told, request.operation = status(reply), reply.get("operationId", "")
         self.judge(request, reply, before)
@@ -144,10 +145,14 @@ class Show(Faults, Feet):
         return await self.outcome(request, running)
 
     def apply(self, request):
-        self.calls = [
-            asyncio.ensure_future(self.rig.call("apply_plan", confirmationToken=request.token))
-        ]
+        self.calls = [asyncio.ensure_future(self.ask_again(request, 45))]
         return self.calls[0]
+
+    def ask_again(self, request, seconds):
+        if request.token == "none" and request.operation:
+            follow = {"operationId": request.operation, "waitSeconds": seconds}
+            return self.rig.call("get_operation", **follow)
+        return self.rig.call("apply_plan", confirmationToken=request.token)
 
     def in_one_call(self, request):
         """It is planned anew, on values as the agent's dry run last saw them."""
@@ -157,16 +162,17 @@ class Show(Faults, Feet):
         self.calls = [asyncio.ensure_future(call)]
         return self.calls[0]
 
-    def noting_tokens(self, request):
-        """A one-call write keeps its token to itself, and a history repeats it after a fault."""
-        issue = PendingPlans.issue
+    def noting_operation(self, request):
+        """A one-call write has no token, so after a fault a history follows its operation."""
+        send = Pipeline._send
 
-        def noting(*arguments):
-            request.token, pending = issue(*arguments)
+        def noting(pipeline, pending, *arguments):
+            operation = send(pipeline, pending, *arguments)
+            request.operation = operation.id
             self.tally["plans on assumed values"] += "assumed" in pending.program
-            return request.token, pending
+            return operation
 
-        return patch.object(PendingPlans, "issue", noting)
+        return patch.object(Pipeline, "_send", noting)
 
     def asking(self):
         return self.sim.panel().asking
@@ -187,7 +193,17 @@ class Show(Faults, Feet):
                     # A stall came between the press and its turn.
                     self.press("Confirm")
                 elif any(_waits_for_live(each) for each in reports):
+                    if self.sim.panel().result.endswith("overdubbing. Kept once it plays"):
+                        self.end_overdubs(request)
                     self.rig.advance(BAR / 3)
+
+    def end_overdubs(self, request):
+        """A Keep waits for as long as the musician goes on."""
+        with self.by_hand() as song:
+            for looper in musician.loopers(song):
+                if looper.doing == OVERDUB:
+                    looper.press("play")
+                    request.disturbed = True
 
     def is_open(self, reply):
         return (
@@ -282,6 +298,9 @@ class Show(Faults, Feet):
                 track.arm = True
                 next(slot for slot in track.clip_slots if not slot.has_clip).fire()
         self.skip(1.1 * BAR)
+        if (request := self.witness.request) and way != "arrangement":
+            with self.sim.musician():
+                request.recordings = request.recordings & self.witness.recordings()
 
     async def overdub(self):
         """Add a layer to each loop, and either go on playing into it or close it."""
