@@ -20,6 +20,7 @@ import { Watches } from "./reading/watches";
 import { Borrowed } from "./stored/borrowed";
 import { Store } from "./stored/store";
 import { DueWrites } from "./timing/due-writes";
+import { PassingChanges } from "./timing/passing-changes";
 import { SongClock } from "./timing/song-clock";
 import { SongControls } from "./timing/song-controls";
 import { Chores } from "./turns/chores";
@@ -43,6 +44,7 @@ export class Context {
   readonly handovers = new Handovers();
   readonly borrowed: Borrowed = new Borrowed(this);
   readonly songControls: SongControls = new SongControls(this);
+  readonly passingChanges = new PassingChanges();
   readonly fileChecks = new FileChecks();
   /**
    * Each hears of a take as its step ends, and again if it is discarded. A stomp, a cue or a

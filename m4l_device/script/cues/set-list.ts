@@ -104,7 +104,7 @@ export class SetList {
     const line = begins === undefined ? null : (report.results[begins] as Line | undefined);
     if (line === undefined && report.state === "running") return;
     this.pending = null;
-    if (line === undefined || report.state === "refused") {
+    if ((line === undefined && report.goesAhead !== "launch") || report.state === "refused") {
       if (this.next === index + 1) this.next = index;
     } else {
       const { context } = this;
@@ -142,6 +142,10 @@ export class SetList {
       () => {},
       () => {
         this.turn();
+        if (report.code === BRAKED && this.next === index + 1 && isWithdrawn(cue, run)) {
+          this.next = index;
+          this.show();
+        }
         context.store.secure(PART);
         const takes = report.kept ?? [];
         const kept = takes.length > 0 ? `, ${takes.length} kept` : "";
@@ -248,4 +252,10 @@ function stopsEverything({ steps }: Cue, { live }: Context): boolean {
   return steps.some(
     (step) => step.op === "call" && step.on === live.song && /^stop/.test(step.name),
   );
+}
+
+/** Whether a cue that begins with no launch was stopped before any of its lines had come. */
+function isWithdrawn({ begins }: Cue, { report, timing }: Run): boolean {
+  const isInTime = timing.launches.wasStoppedInTime && !report.goesAhead;
+  return begins === undefined && (isInTime || report.wrote.length === 0);
 }

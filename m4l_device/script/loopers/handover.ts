@@ -211,7 +211,7 @@ function* launchAndStop(take: Take, beats: number): Work {
     if (!kept.launch && live.exists(take.slot) && live.exists(looper.id)) {
       if (take.is("playing_slot_index") || take.is("fired_slot_index"))
         live.call(take.track, "stop_all_clips", [0]);
-      if (isStopped && clock.now().playing) live.call(looper.id, "play", []);
+      if (isStopped && clock.now().playing && !take.songHasEnded) live.call(looper.id, "play", []);
     }
     throw thrown;
   } finally {

@@ -6,6 +6,8 @@ import { FOLLOWS_AUTOMATION } from "../live/constants";
 import type { Borrowed } from "../stored/borrowed";
 
 export const [STOP, RECORD, PLAY, OVERDUB] = [0, 1, 2, 3];
+/** The function that leads to each. */
+export const STATES = ["stop", "record", "play", "overdub"];
 
 export class Looper {
   private readonly controls = new Map<unknown, number>();

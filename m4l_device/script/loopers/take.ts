@@ -113,12 +113,15 @@ export class Take {
   /** The clip must not bring back what has been stopped while the handover waited. */
   requireStillWanted(): void {
     const { context, looper, asked } = this;
-    if (context.handovers.songsEnded !== asked.songsEnded)
-      throw new Stop("OVERTAKEN", "The next song came before the handover.");
+    if (this.songHasEnded) throw new Stop("OVERTAKEN", "The next song came before the handover.");
     if (asked.songRuns && !context.clock.now().playing)
       throw new Stop("OVERTAKEN", "The transport stopped before the handover.");
     if (asked.looperRuns && looper.state === STOP)
       throw new Stop("LOOPER_CHANGED", "The Looper was stopped before the handover.");
+  }
+
+  get songHasEnded(): boolean {
+    return this.context.handovers.songsEnded !== this.asked.songsEnded;
   }
 
   /** It began in time, so however long the music makes it wait, it does not expire. */
@@ -139,9 +142,10 @@ export class Take {
   *awaitLoop(): Work<boolean> {
     const { live, loops } = this.context;
     const { looper } = this;
+    const look = () => loops.doing(looper.id) ?? this.run.timing.launches.stillDoing(looper);
     let said = "";
     try {
-      for (let doing = loops.doing(looper.id); doing; doing = loops.doing(looper.id)) {
+      for (let doing = look(); doing; doing = look()) {
         if (doing !== said)
           sayWaiting(this.context, `${looper.name} is ${doing}. Kept once it plays`);
         said = doing;

@@ -290,6 +290,7 @@ export class Run implements Running, Resting {
         if (step.until.kind !== "hold") this.branches.beginDeferred();
         return yield* wait(this.timing, this.program, index);
       case "when":
+        if (context.passingChanges.handOver(step, report)) return false;
         return isMet(context, step, report.results);
       case "stopTakes":
         return yield* stopTakes(context, this.writes, index, step);
@@ -297,6 +298,7 @@ export class Run implements Running, Resting {
         return yield* this.delay(step.ms);
       case "get": {
         const value = fresh(context, resolve(step.on, report.results), step.member);
+        context.passingChanges.noteRead(this.program, index, report);
         if (step.named !== undefined)
           return yield* childNamed(context.live, asIds(value), step.named);
         if (typeof step.index === "object")

@@ -2,7 +2,9 @@
 
 import type { ResolvedWrite } from "../judging/judge";
 import type { Live } from "../live/api";
+import { STATES } from "../loopers/looper";
 import type { Work } from "../turns/work";
+import { letPass } from "./notice";
 import { beatsIn, type Grid, modulo } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
@@ -19,7 +21,6 @@ const GRIDS: (Grid | null)[] = [
 /** A bar, a quarter, an eighth and a sixteenth. The coarsest leaves the most time. */
 const CHOICES = [BAR, 8, 10, 12];
 const SONG_GRID = "clip_trigger_quantization";
-export const STATES = ["stop", "record", "play", "overdub"];
 const SAME_LINE = 0.01;
 /** A call this near the line may reach Live on either side of it. */
 export const TOO_NEAR_MS = 4;
@@ -39,6 +40,7 @@ export function* gridFor(timing: Timing, line: Line, id: number, name: string): 
     yield* timing.until(() => line.beats - timing.now().beats);
     return NONE;
   }
+  if (line.after) yield* letPass(timing, line.after);
   if (line.byLive) {
     const { beats, tempo } = timing.now();
     // What was given before it has met the line, and it must not come a bar after that.

@@ -8,7 +8,7 @@ import { resolve } from "../running/values";
 import { turnIsFull, type Work } from "../turns/work";
 import { type ByHand, TracksSeen } from "./by-hand";
 import { launchGrid, MISSED_MS, TOO_NEAR_MS } from "./grids";
-import { callsOn, letPass, msForCalls, msTo, noticeFor } from "./notice";
+import { letPass, lineBeyond, msForCalls, msTo, noticeFor, noticeOn } from "./notice";
 import { beatsIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
 import { playingRows, playsArrangement, playsOtherScene, rowOn, trackOf, tracksOf } from "./tracks";
@@ -51,18 +51,18 @@ export function* approach(
 export function* hold(timing: Timing, steps: Step[], index: number): Work<Line> {
   const { context, run, launches } = timing;
   const { step, targets } = (steps[index] as WaitStep).until as Hold;
-  const calls = callsOn(steps, step);
+  const notice = noticeOn(context, steps, step);
   const ids = targets.map(({ id }) => resolve(id, run.report.results));
   const line = timing.lineOf(step);
+  if (line.after) yield* letPass(timing, line.after);
   // Only a launch takes the rest of its moment along to a later line.
   if (ids.length === 0) {
     // What has gone to Live before it was given the notice for both.
-    const notice = launches.hasGiven
-      ? TOO_NEAR_MS + msForCalls(timing, 1)
-      : noticeFor(timing, calls);
-    return yield* stillAhead(timing, { ...line }, notice);
+    const own = launches.hasGiven ? TOO_NEAR_MS + msForCalls(context, 1) : notice;
+    const met = yield* stillAhead(timing, { ...line }, own);
+    if (met.bars !== line.bars) context.say("Waiting: Record begins on the next line", "waiting");
+    return met;
   }
-  const notice = noticeFor(timing, calls);
   const seen = timing.tracksSeen.get(step);
   if (seen) {
     const byHand = yield* stillWanted(timing, ids, line, seen);
@@ -118,7 +118,7 @@ function* held(timing: Timing, ids: number[], line: Line, notice: number): Work<
   const first = due.length > 0 ? Math.min(...due) : line.bars;
   // The second look takes up to half as long as the first, and must not use up the lead.
   const lookBeats = Math.min((timing.now().beats - began) / 2, LEAD_BEATS);
-  const callBeats = beatsIn(notice - noticeFor(timing, 0), timing.now().tempo);
+  const callBeats = beatsIn(notice - noticeFor(timing.context, 0), timing.now().tempo);
   yield* timing.until(() => timing.toBars(first), LEAD_BEATS + lookBeats + callBeats);
   const byHand = yield* stillWanted(timing, ids, line, seen);
   return {
@@ -169,8 +169,9 @@ function* stillAhead(timing: Timing, line: Line, notice: number): Work<Line> {
   const { live, clock } = timing.context;
   const isMissed = msTo(timing, line) < (line.onGrid ? notice : -MISSED_MS);
   if (!timing.now().playing || !isMissed || (line.byLive && !line.onGrid)) return { ...line };
-  yield* letPass(timing, line);
   const grid = (line.onGrid && launchGrid(live)) || { bars: 1 };
   // What goes with the launch has the same line, and moves with it.
+  const { after } = Object.assign(line, lineBeyond(timing, line, grid));
+  yield* letPass(timing, after as Line);
   return { ...Object.assign(line, timing.lineAt(clock.lineAfter(grid))) };
 }

@@ -31,7 +31,7 @@ export class LaterCalls {
   areCalledOff = false;
   private readonly began = ++calls;
   /** What it has fired or stopped only to go back. */
-  private readonly waysBack = new Set<number>();
+  readonly waysBack = new Set<number>();
   private first = Number.POSITIVE_INFINITY;
   private readonly last: Map<number, Call>;
 

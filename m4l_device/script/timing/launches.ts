@@ -10,7 +10,8 @@ import { gridOf } from "../loopers/looper-grid";
 import { turnIsFull, type Work } from "../turns/work";
 import type { ByHand } from "./by-hand";
 import type { LaterCalls } from "./later-calls";
-import { beatsIn } from "./song-clock";
+import { noticeFor } from "./notice";
+import { beatsIn, msIn } from "./song-clock";
 import { playsArrangement, trackOf, tracksOf } from "./tracks";
 
 const TRIGGER_MODE = 0;
@@ -41,6 +42,8 @@ interface Press {
   to: number;
   /** In played beats. */
   line: number;
+  /** What it was doing to its loop. */
+  doing: string | null;
 }
 
 export class Launches {
@@ -50,6 +53,9 @@ export class Launches {
   seen = false;
   /** The run was stopped too late to withdraw it. */
   goesAhead = false;
+  /** When the run was stopped, the line of its first call had yet to come. */
+  wasStoppedInTime = false;
+  private firstLine: number | null = null;
   private given: Given[] = [];
   private presses: Press[] = [];
   /** Each puts back a setting of a clip that was changed to launch it again. */
@@ -69,13 +75,24 @@ export class Launches {
     const before = live.classOf(id) === "Scene" ? live.number(live.song, "tempo") : undefined;
     this.laterCalls.note(id);
     this.given.unshift({ id, before, line });
+    this.firstLine ??= line ?? 0;
     [this.givenAt, this.givenIn, this.seen] = [Date.now(), live.turn.number, false];
   }
 
   /** Before a Looper is told to change its State. */
   notePress(looper: Looper, to: number, line: number): void {
     this.laterCalls.note(looper.id);
-    this.presses.unshift({ looper, from: looper.state, to, line });
+    const doing = this.context.loops.doing(looper.id);
+    this.presses.unshift({ looper, from: looper.state, to, line, doing });
+    this.firstLine ??= line;
+  }
+
+  /** State may show a stop before its line, until which the Looper goes on as it was. */
+  stillDoing(looper: Looper): string | null {
+    const press = this.presses.find((each) => each.looper === looper);
+    if (!press?.doing || press.to !== STOP) return null;
+    const { beats, tempo, playing } = this.context.clock.now();
+    return playing && beats < press.line + beatsIn(TAKEN_UP_MS, tempo) ? press.doing : null;
   }
 
   records(looper: Looper): boolean {
@@ -98,7 +115,27 @@ export class Launches {
   private get pressesAhead(): Press[] {
     const { live, clock } = this.context;
     return this.presses.filter(
-      ({ looper, line }) => clock.now().beats < line && live.exists(looper.id),
+      ({ looper, line, from }) =>
+        clock.now().beats < line &&
+        live.exists(looper.id) &&
+        (from === RECORD || !this.laterCalls.waysBack.has(looper.id)),
+    );
+  }
+
+  /** Some of a withdrawal would reach Live before the line, and the rest after it. */
+  private isTooNear(given: Given[]): boolean {
+    const { live, context } = this;
+    const { beats, tempo, playing } = context.clock.now();
+    const reachesAll = given.some(({ id }) => !trackOf(live, id));
+    const tracks = reachesAll ? live.ids(live.song, "tracks").length : given.length;
+    const notice = noticeFor(context, tracks + this.presses.length);
+    const isNear = (line?: number) =>
+      line !== undefined && Math.abs(msIn(line - beats, tempo)) < notice;
+    const mayWait = (id: number) => live.classOf(id) === "Song" || this.waits(id);
+    return (
+      playing &&
+      (given.some(({ id, line }) => isNear(line) && mayWait(id)) ||
+        this.pressesAhead.some(({ line }) => isNear(line)))
     );
   }
 
@@ -177,6 +214,8 @@ export class Launches {
 
   /** For a run that was stopped. What it reports may be a take's `failure`, or an earlier one. */
   *giveUp(halt: Stop, failure: Stop, report: Report): Work {
+    if (this.firstLine !== null)
+      this.wasStoppedInTime = this.context.clock.now().beats < this.firstLine;
     if (!this.hasGiven) return;
     if (halt.code === "OVERTAKEN") {
       // That has replaced its launches, but a stop is no scene.
@@ -205,7 +244,10 @@ export class Launches {
   *withdraw(): Work<boolean> {
     const { live } = this;
     yield* this.leaveTurn();
-    const given = this.given.filter(({ id }) => live.exists(id));
+    // What goes back after some bars is just what Reject asks for.
+    const { waysBack } = this.laterCalls;
+    const given = this.given.filter(({ id }) => live.exists(id) && !waysBack.has(id));
+    if (this.isTooNear(given)) return false;
     const of = (className: string) => given.filter(({ id }) => live.classOf(id) === className);
     const scenes = of("Scene").filter(({ id }) => this.waits(id));
     if (scenes.some(({ id }) => this.changesTime(id)) && !(yield* this.relaunchScene()))

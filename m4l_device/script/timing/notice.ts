@@ -1,42 +1,57 @@
 // Calls that belong together must all reach Live on the same side of a line, or some of the music
 // changes a bar after the rest. With too little time left, the line is let pass first.
 
+import type { Context } from "../context";
 import type { CallStep, Hold, Step } from "../link/protocol";
-import { type Looper, PLAY, STOP } from "../loopers/looper";
+import { type Looper, PLAY, STATES, STOP } from "../loopers/looper";
 import { gridOf } from "../loopers/looper-grid";
 import type { Work } from "../turns/work";
-import { STATES } from "./grids";
-import { msIn } from "./song-clock";
+import { type Grid, msIn, stepOf } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
 /** The playhead that Live shows may be nearly this old. */
 const SHORTEST_NOTICE_MS = 15;
 
-/** How many calls are for the line of this wait, or of a hold that follows from it. */
-export function callsOn(steps: Step[], wait: number): number {
-  const isThatLine = (index: number): boolean => {
+export function msForCalls({ live }: Context, calls: number): number {
+  return live.turn.msFor({ objects: 3 * calls, reads: 10 * calls });
+}
+
+/** How long before a line the first of so many calls must be made. */
+export function noticeFor(context: Context, calls: number): number {
+  return Math.max(SHORTEST_NOTICE_MS, msForCalls(context, calls));
+}
+
+/** For all that Live is given on the line of this wait, or of a hold that follows from it. */
+export function noticeOn(context: Context, steps: Step[], wait: number): number {
+  const isThatLine = (index = -1): boolean => {
     const step = steps[index];
     const isHold = step?.op === "wait" && step.until.kind === "hold";
     return index === wait || (isHold && isThatLine((step.until as Hold).step));
   };
-  return steps.filter((each) => each.op === "call" && each.at && isThatLine(each.at.step)).length;
+  let calls = 0;
+  for (const step of steps) {
+    if (step.op === "call" && isThatLine(step.at?.step)) calls++;
+    // A loop that is cleared is exported among them.
+    if (step.op === "keep" && isThatLine(step.stopsAt?.step)) calls += 2 * step.loops.length;
+  }
+  return calls && noticeFor(context, calls);
 }
 
-export function msForCalls({ context }: Timing, calls: number): number {
-  return context.live.turn.msFor({ objects: 3 * calls, reads: 10 * calls });
-}
-
-/** How long before a line the first of so many calls must be made. */
-export function noticeFor(timing: Timing, calls: number): number {
-  return Math.max(SHORTEST_NOTICE_MS, msForCalls(timing, calls));
+/** The line of the grid after one that is too near, and has yet to pass. */
+export function lineBeyond(timing: Timing, near: Line, grid: Grid): Line {
+  const { beats, barLength } = timing.now();
+  const after = timing.lineAt(beats + timing.toBars(near.bars));
+  return { ...timing.lineAt(after.beats + stepOf(grid, barLength)), after };
 }
 
 export function msTo(timing: Timing, line: Line): number {
   return msIn(timing.toBars(line.bars), timing.now().tempo);
 }
 
+/** What the run has deferred, such as keeping a loop, begins meanwhile. */
 export function* letPass(timing: Timing, line: Line): Work {
-  while (msTo(timing, line) > -1 && timing.now().moving) yield Math.ceil(msTo(timing, line) + 1);
+  while (msTo(timing, line) > -1 && timing.now().moving)
+    yield* timing.run.rest(Math.ceil(msTo(timing, line) + 1));
 }
 
 /**
@@ -53,6 +68,6 @@ export function* keepPressesTogether(timing: Timing, steps: Step[], step: CallSt
     .map((id) => context.loops.looper(Number(id)));
   const grid = loopers[1] && gridOf(context, loopers[0] as Looper);
   const line = grid && timing.lineAt(context.clock.lineAfter(grid));
-  if (!line || msTo(timing, line) >= noticeFor(timing, loopers.length)) return;
+  if (!line || msTo(timing, line) >= noticeFor(context, loopers.length)) return;
   if (loopers.every(({ state }) => state === STOP || state === PLAY)) yield* letPass(timing, line);
 }

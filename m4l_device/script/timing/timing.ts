@@ -26,6 +26,8 @@ export interface Line {
   byLive?: boolean;
   /** It is the first of those two. */
   onGrid?: boolean;
+  /** A line that was too near, and must pass before Live is given anything for this one. */
+  after?: Line;
   /** What has been launched or stopped while the launch was held. */
   byHand?: ByHand[];
 }

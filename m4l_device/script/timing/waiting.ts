@@ -10,10 +10,10 @@ import {
 } from "../link/protocol";
 import { resolve } from "../running/values";
 import type { Work } from "../turns/work";
-import { launchGrid, MISSED_MS } from "./grids";
+import { launchGrid } from "./grids";
 import { approach, hold } from "./holding";
 import { UNSEEN_MS } from "./later-calls";
-import { callsOn, letPass, msForCalls, msTo } from "./notice";
+import { lineBeyond, msTo, noticeOn } from "./notice";
 import { beatsIn, modulo, msIn } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
@@ -41,9 +41,10 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
       yield* approach(timing, steps, index, (beats) => timing.until(left, beats, lookEvery));
     return yield* timing.until(left, early, lookEvery);
   };
+  const notice = noticeOn(context, steps, index);
   switch (until.kind) {
     case "next":
-      return yield* nextLine(timing, until, reach, msForCalls(timing, callsOn(steps, index)));
+      return yield* nextLine(timing, until, reach, notice);
     case "after": {
       const from = timing.lineOf(until.step ?? -1);
       const left = () =>
@@ -64,6 +65,8 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
     case "locator":
       return yield* songTime(timing, () => live.number(id, "time"), early, reach);
     case "loopEnd": {
+      const near = msIn(toLoopEnd(timing, id), timing.now().tempo);
+      if (near < notice) yield* run.rest(near + LAG_MS);
       const end = timing.now().beats + toLoopEnd(timing, id);
       // A reading of a clip's position is a little old, and most loops end on the grid.
       const off = modulo(end - clock.lineBefore({ bars: 1 }) + SIXTEENTH / 2, SIXTEENTH);
@@ -83,19 +86,17 @@ function* nextLine(
   timing: Timing,
   { bars, beats }: NextLine,
   reach: Reach,
-  callsMs: number,
+  notice: number,
 ): Work<Line> {
   const { live, clock } = timing.context;
   const now = timing.now();
   const grid = bars ? { bars } : beats ? { beats } : launchGrid(live);
   if (!now.playing || !grid) return { ...timing.lineAt(now.beats), byLive: !now.playing || !grid };
-  const next = () => timing.lineAt(clock.lineAfter(grid));
-  // A few calls can catch up with a line that they have just missed.
-  if (callsMs > MISSED_MS && msTo(timing, next()) < callsMs) yield* letPass(timing, next());
-  const line = next();
+  const next = timing.lineAt(clock.lineAfter(grid));
+  const line = notice > 0 && msTo(timing, next) < notice ? lineBeyond(timing, next, grid) : next;
   const found = yield* reach(() => timing.toBars(line.bars));
   const byLive = !bars && !beats && clock.sharesGrid;
-  return { ...found, byLive, onGrid: byLive };
+  return { ...found, byLive, onGrid: byLive, after: line.after };
 }
 
 /** The playhead may get there by a loop or a jump, or never. */

@@ -91,6 +91,14 @@ def stomp(rig, button, kind="momentary"):
     rig.advance(0.02)
 
 
+def advance_until(rig, holds):
+    for _ in range(2000):
+        if holds():
+            return
+        rig.advance(0.004)
+    pytest.fail("It never came to that.")
+
+
 def keep(rig):
     rig.press("Keep")
     return rig.sim.panel().result

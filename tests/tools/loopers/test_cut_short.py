@@ -6,21 +6,21 @@ import pytest
 
 from sidestage.sim.live.looper import PLAY, STOP
 from sidestage.sim.remote import plug_in_controller
-from tests.tools.loopers.stagehand import by_foot, looper, record, stage, stomp, without_sidecar
+from tests.tools.loopers.stagehand import (
+    advance_until,
+    by_foot,
+    looper,
+    record,
+    stage,
+    stomp,
+    without_sidecar,
+)
 from tests.tools.transport.timed import from_the_top, scheduled
 
 pytestmark = pytest.mark.anyio
 
 STARTS_SONG, STOPS_SONG = 1, 2
 TOGGLE = 2
-
-
-def advance_until(rig, holds):
-    for _ in range(2000):
-        if holds():
-            return
-        rig.advance(0.004)
-    pytest.fail("It never came to that.")
 
 
 async def test_no_copy_of_a_track_is_ever_half_done(start, tmp_path):

@@ -116,7 +116,8 @@ def _write(scope: Scope, asked: list[Timed]) -> None:
     for part, moment in asked:
         if any(part is each for each in starts):
             continue
-        if moment is None and (launches or (on_grid and isinstance(part, Stop | Press | Keeping))):
+        joins = isinstance(part, Stop | Press | Keeping) or part.for_bars
+        if moment is None and (launches or (on_grid and joins)):
             moment = WITH_LAUNCH
         elif moment is None and (part.for_bars or part.over_bars):
             moment = NEXT_BAR if part.for_bars else NOW
@@ -230,10 +231,11 @@ def _give(scope: Scope, given: list[Part], keeping: Sequence[Part], line: Step) 
     presses = [part for part in given if isinstance(part, Press)]
     targets = [node for part in given for node in part.targets]
     with alongside(draft, deferred=True) if targets and (presses or keeping) else nullcontext():
+        # A fork, so it goes on while the presses let a line pass.
+        _write_keeping(scope, keeping, line)
         for press in presses:
             if not isinstance(press, Record):
                 press.give(line)
-        _write_keeping(scope, keeping, line)
         for press in presses:
             if isinstance(press, Record):
                 press.give(line)
