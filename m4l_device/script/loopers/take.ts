@@ -43,6 +43,8 @@ export class Take {
   private asked = { looperRuns: false, songRuns: false, songsEnded: 0 };
   private mix: Mix = new Map();
   private endHandover = () => {};
+  /** It must hear at once of a Reject, as the stop is withdrawn only once every take has ended. */
+  awaitsStop = false;
 
   constructor(
     readonly context: Context,
@@ -307,7 +309,9 @@ export class Take {
   private *awaitStop(wait: number): Work {
     const { timing } = this.run;
     const end = timing.lineOf(wait).beats + PAST_THE_LINE;
+    this.awaitsStop = true;
     yield* timing.until(() => (timing.now().playing ? end - timing.now().beats : 0));
+    this.awaitsStop = false;
   }
 
   private *clear(): Work {
@@ -329,19 +333,21 @@ export class Take {
 /** All the Loopers go at once, and one that fails stops no other. Gives the first clip. */
 export function* keep(context: Context, run: Running, index: number, step: KeepStep): Work<number> {
   const stomp = context.live.turn.number;
-  const due = new Map<Work, number>();
+  const takes = new Map<Loop, Take>();
   const failures: Stop[] = [];
-  const each = function* (loop: Loop) {
-    yield* new Take(context, run, index, step, loop, stomp).perform();
+  const each = function* (loop: Loop): Work {
+    const take = new Take(context, run, index, step, loop, stomp);
+    takes.set(loop, take);
+    yield* take.perform();
   };
-  for (const loop of step.loops) due.set(each(loop), 0);
+  const due = new Map(step.loops.map((loop) => [{ loop, work: each(loop) }, 0]));
   for (;;) {
-    for (const [work, time] of [...due]) {
-      if (time > Date.now()) continue;
-      due.delete(work);
+    for (const [job, time] of [...due]) {
+      if (time > Date.now() && !takes.get(job.loop)?.awaitsStop) continue;
+      due.delete(job);
       try {
-        const next = work.next();
-        if (!next.done) due.set(work, Date.now() + next.value);
+        const next = job.work.next();
+        if (!next.done) due.set(job, Date.now() + next.value);
       } catch (thrown) {
         failures.push(asStop(thrown));
       }

@@ -21,6 +21,8 @@ export interface Ended {
   /** Nothing went wrong: it was cancelled, or the device was locked. */
   halted: boolean;
   branches: Branches;
+  /** What was fired or stopped, and taken back in time. */
+  withdrawn: Set<number>;
   step(index: number): Work<unknown>;
   /** Whether this step made its object moments ago, and nothing has been destroyed to make way. */
   isFresh(step: number): boolean;
@@ -50,6 +52,7 @@ export function* cleanUp(run: Ended): Work {
     if (takesBackFrom !== undefined && (report.step < takesBackFrom || !run.isFresh(after)))
       continue;
     if (behind.has(last) || !report.wrote.includes(after) || (ifHalted && !run.halted)) continue;
+    if (hasNotHappened(run, after, first)) continue;
     try {
       yield* run.branches.inOrder(first, last);
       if (takesBackFrom === undefined) continue;
@@ -66,6 +69,15 @@ export function* cleanUp(run: Ended): Work {
       note(thrown);
     }
   }
+}
+
+/** A launch or stop that was withdrawn, or failed before its way back had a look at the tracks. */
+function hasNotHappened(run: Ended, after: number, first: number): boolean {
+  const { program, report, branches } = run;
+  const write = program.steps[after];
+  if (write?.op !== "call" || !write.at) return false;
+  const hasYetToLook = program.steps[first]?.op === "get" && !branches.behind.has(first);
+  return run.withdrawn.has(resolve(write.on, report.results)) || (hasYetToLook && !run.halted);
 }
 
 function* clearAway(run: Ended, { made, removed, lands, standsIn }: Temporary): Work {

@@ -235,7 +235,9 @@ export class Run implements Running, Resting {
     if (this.halt) yield* this.timing.launches.giveUp(this.halt, stop, report);
     const isFresh = (index: number) => this.made.isFresh(index);
     const halted = stop === this.halt;
-    yield* cleanUp({ live: context.live, program, report, stop, halted, branches, step, isFresh });
+    const { live } = context;
+    const { withdrawn } = this.timing.launches;
+    yield* cleanUp({ live, program, report, stop, halted, branches, withdrawn, step, isFresh });
   }
 
   private releaseAll(): void {

@@ -55,6 +55,8 @@ export class Launches {
   goesAhead = false;
   /** When the run was stopped, the line of its first call had yet to come. */
   wasStoppedInTime = false;
+  /** What was fired or stopped, and has been taken back before its line. */
+  readonly withdrawn = new Set<number>();
   private firstLine: number | null = null;
   private given: Given[] = [];
   private presses: Press[] = [];
@@ -217,6 +219,7 @@ export class Launches {
     if (this.firstLine !== null)
       this.wasStoppedInTime = this.context.clock.now().beats < this.firstLine;
     if (!this.hasGiven) return;
+    const calls = [...this.given];
     if (halt.code === "OVERTAKEN") {
       // That has replaced its launches, but a stop is no scene.
       yield* this.leaveTurn();
@@ -226,6 +229,16 @@ export class Launches {
     } else if (this.goesAhead || !(yield* this.withdraw())) report.goesAhead = "launch";
     else if (this.pressesAhead.length > 0) report.goesAhead = "loop";
     if (report.goesAhead) failure.message += ` ${GOES_AHEAD[report.goesAhead]}`;
+    const went = [...calls.filter(({ id }) => !this.withdrawn.has(id)), ...this.presses];
+    if (went.some(({ line }) => line !== undefined && this.isUnsettled(line))) {
+      yield* pause(2 * TAKEN_UP_MS);
+    }
+  }
+
+  /** Live's members may show either side of the line, so a way back cannot tell what to do. */
+  private isUnsettled(line: number): boolean {
+    const { beats, tempo, playing } = this.context.clock.now();
+    return playing && Math.abs(msIn(line - beats, tempo)) < TAKEN_UP_MS;
   }
 
   withdrawPresses(): void {
@@ -253,6 +266,7 @@ export class Launches {
     if (scenes.some(({ id }) => this.changesTime(id)) && !(yield* this.relaunchScene()))
       return false;
     const isAhead = ({ line = 0 }: Given) => this.context.clock.now().beats < line;
+    const ahead = given.filter((each) => isAhead(each) || scenes.includes(each));
     const all = scenes.length > 0 || of("Song").some(isAhead);
     const slots = of("ClipSlot").filter(({ id }) => this.waits(id));
     const tracks = [
@@ -271,6 +285,7 @@ export class Launches {
       if (!live.get(track, "is_foldable")) waiting.push(track);
     }
     this.withdrawPresses();
+    for (const { id } of [...ahead, ...slots]) this.withdrawn.add(id);
     for (const track of waiting) {
       if (turnIsFull(live)) yield 0;
       if (live.exists(track)) this.carryOn(track);
@@ -378,8 +393,8 @@ export class Launches {
   }
 }
 
-function* pause(): Work {
-  const end = Date.now() + TAKEN_UP_MS;
+function* pause(ms = TAKEN_UP_MS): Work {
+  const end = Date.now() + ms;
   do yield Math.max(0, end - Date.now());
   while (Date.now() < end);
 }

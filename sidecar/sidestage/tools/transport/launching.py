@@ -78,12 +78,12 @@ class _OnTracks(Part):
         with alongside(draft):
             # Until the line has passed, Live's members may show either side of it.
             wait(draft, After(step=line.index, beats=0.25))
-            left = {track: draft.get(track, "playing_slot_index") for track in self.before}
-            end = wait(draft, After(step=line.index, bars=self.for_bars), LEAD)
-            running = only_if(draft, draft.view.song, "is_playing", one_of=[True])
-            with draft.cleaning_up(after=self.given), running:
-                for track, slot in self.before.items():
-                    _go_back(draft, track, slot, left[track], end)
+            with draft.cleaning_up(after=self.given):
+                left = {track: draft.get(track, "playing_slot_index") for track in self.before}
+                end = wait(draft, After(step=line.index, bars=self.for_bars), LEAD)
+                with only_if(draft, draft.view.song, "is_playing", one_of=[True]):
+                    for track, slot in self.before.items():
+                        _go_back(draft, track, slot, left[track], end)
             wait(draft, After(step=end.index))
 
 
