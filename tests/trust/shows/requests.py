@@ -64,6 +64,8 @@ def revert(*requests):
     ids = [each.operation for each in requests]
     changes = tuple(name for each in requests for name in each.changes)
     silences = tuple(name for each in requests for name in each.silences)
+    # A scene may have been launched since on a track that they made.
+    silences += tuple(t.name for each in requests for t in each.made if t.lom_type == "Track")
     arguments = {"operationIds": ids} if len(ids) > 1 else {"operationId": ids[0]}
     return Request("revert_operation", arguments, changes, silences + changes, undoes=requests[0])
 
