@@ -5,7 +5,7 @@ import type { Live } from "../live/api";
 import { STATES } from "../loopers/looper";
 import type { Work } from "../turns/work";
 import { letPass } from "./notice";
-import { beatsIn, type Grid, modulo } from "./song-clock";
+import { beatsIn, type Grid, modulo, stepOf } from "./song-clock";
 import type { Line, Timing } from "./timing";
 
 /** As clips and Loopers count them. The Song has no Global, so its setting is one lower. */
@@ -56,7 +56,7 @@ export function* gridFor(timing: Timing, line: Line, id: number, name: string): 
     const found = CHOICES.find((choice) => {
       const grid = GRIDS[choice] as Grid;
       if (Math.abs(clock.lineAfter(grid) - line.beats) > SAME_LINE) return false;
-      const size = "bars" in grid ? now.barLength : grid.beats;
+      const size = stepOf(grid, now.barLength);
       // Where Live may count from the song's start, the line must be the next by that count too.
       return clock.sharesGrid || Math.abs(size - modulo(now.time, size) - left) <= SAME_LINE;
     });

@@ -127,17 +127,13 @@ export class Launches {
   /** Some of a withdrawal would reach Live before the line, and the rest after it. */
   private isTooNear(given: Given[]): boolean {
     const { live, context } = this;
-    const { beats, tempo, playing } = context.clock.now();
     const reachesAll = given.some(({ id }) => !trackOf(live, id));
     const tracks = reachesAll ? live.ids(live.song, "tracks").length : given.length;
     const notice = noticeFor(context, tracks + this.presses.length);
-    const isNear = (line?: number) =>
-      line !== undefined && Math.abs(msIn(line - beats, tempo)) < notice;
     const mayWait = (id: number) => live.classOf(id) === "Song" || this.waits(id);
     return (
-      playing &&
-      (given.some(({ id, line }) => isNear(line) && mayWait(id)) ||
-        this.pressesAhead.some(({ line }) => isNear(line)))
+      given.some(({ id, line }) => this.isWithin(notice, line) && mayWait(id)) ||
+      this.pressesAhead.some(({ line }) => this.isWithin(notice, line))
     );
   }
 
@@ -230,15 +226,14 @@ export class Launches {
     else if (this.pressesAhead.length > 0) report.goesAhead = "loop";
     if (report.goesAhead) failure.message += ` ${GOES_AHEAD[report.goesAhead]}`;
     const went = [...calls.filter(({ id }) => !this.withdrawn.has(id)), ...this.presses];
-    if (went.some(({ line }) => line !== undefined && this.isUnsettled(line))) {
-      yield* pause(2 * TAKEN_UP_MS);
-    }
+    // Live's members may show either side of the line, so a way back cannot tell what to do.
+    if (went.some(({ line }) => this.isWithin(TAKEN_UP_MS, line))) yield* pause(2 * TAKEN_UP_MS);
   }
 
-  /** Live's members may show either side of the line, so a way back cannot tell what to do. */
-  private isUnsettled(line: number): boolean {
+  private isWithin(ms: number, line?: number): boolean {
+    if (line === undefined) return false;
     const { beats, tempo, playing } = this.context.clock.now();
-    return playing && Math.abs(msIn(line - beats, tempo)) < TAKEN_UP_MS;
+    return playing && Math.abs(msIn(line - beats, tempo)) < ms;
   }
 
   withdrawPresses(): void {

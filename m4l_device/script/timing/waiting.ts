@@ -41,10 +41,9 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
       yield* approach(timing, steps, index, (beats) => timing.until(left, beats, lookEvery));
     return yield* timing.until(left, early, lookEvery);
   };
-  const notice = noticeOn(context, steps, index);
   switch (until.kind) {
     case "next":
-      return yield* nextLine(timing, until, reach, notice);
+      return yield* nextLine(timing, until, reach, noticeOn(context, steps, index));
     case "after": {
       const from = timing.lineOf(until.step ?? -1);
       const left = () =>
@@ -66,7 +65,7 @@ export function* wait(timing: Timing, { steps }: Program, index: number): Work<L
       return yield* songTime(timing, () => live.number(id, "time"), early, reach);
     case "loopEnd": {
       const near = msIn(toLoopEnd(timing, id), timing.now().tempo);
-      if (near < notice) yield* run.rest(near + LAG_MS);
+      if (near < noticeOn(context, steps, index)) yield* run.rest(near + LAG_MS);
       const end = timing.now().beats + toLoopEnd(timing, id);
       // A reading of a clip's position is a little old, and most loops end on the grid.
       const off = modulo(end - clock.lineBefore({ bars: 1 }) + SIXTEENTH / 2, SIXTEENTH);
